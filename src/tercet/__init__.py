@@ -1,0 +1,1 @@
+"""Tercet: search that learns from the collection and its thesaurus."""
