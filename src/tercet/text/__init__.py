@@ -1,0 +1,1 @@
+"""The analyser: text to tokens, and tokens to index terms."""

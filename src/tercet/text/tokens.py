@@ -1,8 +1,11 @@
 """Tokenised text as integer arrays: the one input of postings, mining, linking and training."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tercet.arrays import Ints
+import numpy as np
+
+from tercet.arrays import Ints, offsets_of
 
 # Bits of `Tokens.gaps`: what stands between a token and the one before it. Zero is plain space.
 HYPHEN = 1
@@ -48,3 +51,16 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+
+def concatenate(batches: Iterable[Tokens]) -> Tokens:
+    """Join batches under one list of forms. Code point offsets are dropped."""
+    numbers: dict[str, int] = {}
+    ids, gaps, lengths = [np.empty(0, np.int32)], [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
+    for batch in batches:
+        renumbered = [numbers.setdefault(form, len(numbers)) for form in batch.forms]
+        ids.append(np.array(renumbered, np.int32)[batch.ids])
+        gaps.append(batch.gaps)
+        lengths.append(np.diff(batch.offsets))
+    offsets = offsets_of(np.concatenate(lengths))
+    return Tokens(list(numbers), np.concatenate(ids), np.concatenate(gaps), offsets)
