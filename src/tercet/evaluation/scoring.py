@@ -1,0 +1,119 @@
+"""Scoring a run against relevance judgements."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from tercet.errors import InputError
+from tercet.evaluation.measures import DEFAULT_MEASURES, Graded, Measure
+from tercet.formats.files import DEFAULT_ENCODING, FilePath
+from tercet.formats.qrels import read_qrels
+from tercet.formats.runs import ranked_scores, read_run
+
+Ranking = Mapping[str, float] | Sequence[str]
+"""One topic's hits, best first: ids with their scores, or ids alone."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    means: dict[str, float]
+    """Measure to its mean over every judged topic."""
+    per_query: dict[str, dict[str, float]]
+    """Measure to topic to value. Topics have the ids and the order of the qrels."""
+    unanswered: list[str]
+    """Judged topics for which the run has no hits. They count as zero."""
+    unjudged: list[str]
+    """The run's topics that have no judgements. They are left out."""
+    judged_hits: int
+    """How many hits have a judgement. None at all suggests that the documents' ids differ."""
+
+    def __getitem__(self, measure: str) -> float:
+        return self.means[measure]
+
+
+def evaluate(
+    qrels: FilePath | Mapping[str, Mapping[str, int]],
+    run: FilePath | Mapping[str, Ranking],
+    measures: str | Iterable[str] = DEFAULT_MEASURES,
+    *,
+    encoding: str = DEFAULT_ENCODING,
+) -> Evaluation:
+    """Score a run as `trec_eval -c` does. Qrels and run are paths, or dicts keyed by topic."""
+    parsed = [
+        Measure.parse(name) for name in ([measures] if isinstance(measures, str) else measures)
+    ]
+    run_name = "The run"
+    if isinstance(qrels, str | os.PathLike):
+        qrels = read_qrels(qrels, encoding)
+    if isinstance(run, str | os.PathLike):
+        run_name, run = str(run), read_run(run, encoding)
+    partners = match_topics(qrels, run)
+    if not partners:
+        raise InputError(
+            f"{run_name} has no topic in common with the qrels: it has {_sample(run)}, and they "
+            f"have {_sample(qrels)}. Check that both come from the same topics."
+        )
+    graded = {}
+    for topic, grades in qrels.items():
+        ranking = run[partners[topic]] if topic in partners else ()
+        _check_order(topic, ranking)
+        graded[topic] = Graded.of(_as_strings(ranking), _keyed_by_strings(grades))
+    per_query = {
+        measure.name: {topic: measure(ranking) for topic, ranking in graded.items()}
+        for measure in parsed
+    }
+    matched = set(partners.values())
+    return Evaluation(
+        means={name: fmean(values.values()) for name, values in per_query.items()},
+        per_query=per_query,
+        unanswered=[topic for topic, ranking in graded.items() if not len(ranking.ranked)],
+        unjudged=[topic for topic in run if topic not in matched],
+        judged_hits=sum(ranking.judged_count() for ranking in graded.values()),
+    )
+
+
+def match_topics(judged: Collection[str], asked: Collection[str]) -> dict[str, str]:
+    """Each judged topic's id among those asked: the same, or else the same number (51 is 051)."""
+    partners = {topic: topic for topic in judged if topic in asked}
+    left = [topic for topic in judged if topic not in partners]
+    spare = [topic for topic in asked if topic not in partners]
+    spellings = Counter(map(_unpadded, left + spare))
+    by_number = {_unpadded(topic): topic for topic in spare}
+    for topic in left:
+        if (number := _unpadded(topic)) in by_number:
+            if spellings[number] > 2:
+                rivals = [other for other in left + spare if _unpadded(other) == number]
+                raise InputError(
+                    f"It is unclear which of the {_sample(rivals)} belong together. "
+                    "Write topic ids the same way in the run and the qrels."
+                )
+            partners[topic] = by_number[number]
+    return partners
+
+
+def _unpadded(topic: object) -> str:
+    text = str(topic)
+    return (text.lstrip("0") or "0") if text.isdecimal() else text
+
+
+def _sample(topics: Collection[str]) -> str:
+    shown = ", ".join(map(repr, list(topics)[:3])) + (", ..." if len(topics) > 3 else "")
+    return f"topics {shown}" if topics else "no topics"
+
+
+def _check_order(topic: str, ranking: Ranking) -> None:
+    if isinstance(ranking, Mapping):
+        ranked_scores(topic, ranking)
+    elif len(set(ranking)) < len(ranking):
+        raise InputError(f"A document is ranked twice for topic {topic!r}. Keep one of them.")
+
+
+def _as_strings(ids: Collection[str]) -> Collection[str]:
+    """Ids are strings, but data frames turn some into numbers, which would then match nothing."""
+    return ids if isinstance(next(iter(ids), ""), str) else list(map(str, ids))
+
+
+def _keyed_by_strings(grades: Mapping[str, int]) -> Mapping[str, int]:
+    return dict(zip(_as_strings(grades), grades.values(), strict=True))

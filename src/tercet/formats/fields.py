@@ -1,0 +1,203 @@
+"""From records with named fields, such as JSON objects and dicts, to documents."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, NamedTuple
+
+import orjson
+
+from tercet.errors import InputError
+from tercet.formats.options import ReadOptions
+from tercet.formats.records import Document
+
+ID_NAMES = ("id", "_id", "docid", "doc_id", "docno", "document_id", "pid", "pmid", "uid")
+TITLE_NAMES = ("title", "headline")
+TEXT_NAMES = (
+    "abstract",
+    "summary",
+    "description",
+    "text",
+    "contents",
+    "content",
+    "body",
+    "passage",
+    "full_text",
+    "page_content",
+)
+
+_PROSE_WORDS = 20
+_MOST_LAYOUTS = 1000
+_EXACT_FLOATS = 2**53
+
+
+class _Layout(NamedTuple):
+    id: Any
+    title: Any
+    texts: list[Any]
+    others: list[Any]
+
+
+class FieldMapper:
+    """Makes documents of one source's records, deciding once for each set of field names."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
+        self._layouts: dict[tuple[Any, ...], _Layout] = {}
+        named = (options.title_field, *options.text_fields)
+        self._never_seen = [name for name in named if name]
+
+    def document(self, record: Mapping[Any, Any], origin: str) -> Document:
+        layout = self._layouts.get(tuple(record)) or self._lay_out(record, origin)
+        id_key, title_key, text_keys, other_keys = layout
+        identifier = record[id_key]
+        if type(identifier) is not str or not identifier:
+            identifier = id_of(identifier, origin)
+        title = "" if title_key is None else record[title_key]
+        if type(title) is not str:
+            title = text_of(title, title_key, origin)
+        if len(text_keys) != 1 or type(text := record[text_keys[0]]) is not str:
+            parts = (text_of(record[key], key, origin) for key in text_keys)
+            text = "\n\n".join(filter(None, parts))
+            if not text_keys and not self._options.text_fields:
+                _refuse_overlooked_text(record, layout, origin)
+        metadata = {}
+        for key in other_keys:
+            if key != "metadata":
+                metadata[key] = record[key]
+            elif isinstance(nested := record[key], dict):
+                metadata = nested | metadata
+            elif nested is not None:
+                metadata[key] = nested
+        return Document(identifier, text, title, metadata, origin)
+
+    def finish(self, source: str) -> None:
+        """Refuse a field that the user named and no record had, which is likely misspelt."""
+        if self._layouts and self._never_seen:
+            raise InputError(
+                f"No record of {source} has a field {self._never_seen[0]!r}. The first has "
+                f"{_listed(next(iter(self._layouts)))}. Check --title-field and --text-field."
+            )
+
+    def _lay_out(self, record: Mapping[Any, Any], origin: str) -> _Layout:
+        options = self._options
+        ids = keys_named([options.id_field] if options.id_field else ID_NAMES, record)
+        if not ids:
+            raise InputError(
+                f"{origin}: the record has no {options.id_field or 'id'} field, only "
+                f"{_listed(record)}. Add one, or name the field that holds ids with --id-field."
+            )
+        titles = keys_named([options.title_field] if options.title_field else TITLE_NAMES, record)
+        texts = keys_named(options.text_fields or TEXT_NAMES, record)
+        if options.text_fields and not options.title_field:
+            titles = [key for key in titles if key not in texts]
+        elif not options.text_fields:
+            texts = [key for key in texts if key not in titles]
+        title = titles[0] if titles else None
+        others = [key for key in record if key not in (ids[0], title, *texts)]
+        self._never_seen = [name for name in self._never_seen if not keys_named([name], record)]
+        layout = _Layout(ids[0], title, texts, others)
+        if len(self._layouts) < _MOST_LAYOUTS:
+            self._layouts[tuple(record)] = layout
+        return layout
+
+
+def keys_named(names: Sequence[str], record: Mapping[Any, Any]) -> list[Any]:
+    """The record's keys with these names, in any letter case and in the names' order."""
+    keys = {_fold(key): key for key in record}
+    found = (name if name in record else keys.get(_fold(name)) for name in names)
+    return list(dict.fromkeys(key for key in found if key is not None))
+
+
+def _fold(name: object) -> str:
+    return str(name).strip().lower().replace(" ", "_").replace("-", "_")
+
+
+def _listed(keys: Iterable[Any]) -> str:
+    return ", ".join(map(repr, list(keys)[:20])) or "nothing"
+
+
+def _refuse_overlooked_text(record: Mapping[Any, Any], layout: _Layout, origin: str) -> None:
+    """A record may be a bare title, but not if its text is there under an unusual name."""
+    fewest = 1 if layout.title is None else _PROSE_WORDS
+    words = {key: len(str(record[key] or "").split()) for key in layout.others}
+    words.pop("metadata", None)
+    if words and words[longest := max(words, key=words.__getitem__)] >= fewest:
+        raise InputError(
+            f"{origin}: the record has no text field, only {_listed(record)}. "
+            f"Name the field to search, as in --text-field {longest}."
+        )
+
+
+def id_of(value: object, origin: str) -> str:
+    """An id as a string. A whole number is its digits, also where a table made it a float."""
+    if isinstance(value, str) and value:
+        return str(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_FLOATS:
+        return str(int(value))
+    raise InputError(
+        f"{origin}: {value!r:.80} cannot be an id. Give each record an id that is a string."
+    )
+
+
+def text_of(value: object, name: object, origin: str) -> str:
+    """A field as text. A missing value is empty, and a list is its paragraphs."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, str | Real):
+        return str(value)
+    if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
+        return "\n".join(value)
+    raise InputError(
+        f"{origin}: the field {name!r} holds {value!r:.80}, which is not text. "
+        "Make it a string, or name other fields with --title-field and --text-field."
+    )
+
+
+def storable(document: Document) -> Document:
+    """A document made in Python, with valid Unicode and metadata that JSON can hold."""
+    origin = document.origin
+    return Document(
+        _valid_unicode(id_of(document.id, origin)),
+        _valid_unicode(text_of(document.text, "text", origin)),
+        _valid_unicode(text_of(document.title, "title", origin)),
+        _json_values(document.metadata, origin) if document.metadata else {},
+        origin,
+    )
+
+
+def _valid_unicode(text: str) -> str:
+    """Half a surrogate pair, which is left where an emoji was cut, becomes U+FFFD."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _json_values(metadata: Mapping[Any, Any], origin: str) -> dict[str, Any]:
+    try:
+        return dict(orjson.loads(orjson.dumps(_plain(metadata))))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"{origin}: the metadata cannot be stored ({error}). "
+            "Keep to strings, numbers, dates, lists and dicts."
+        ) from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | PathLike):
+        return _valid_unicode(str(value))
+    if isinstance(value, Mapping):
+        return {_plain(str(key)): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return _plain(sorted(value, key=str))
+    if isinstance(value, Decimal):
+        return float(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value

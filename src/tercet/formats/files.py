@@ -1,0 +1,233 @@
+"""Opening files, plain or compressed, so that every fault names the file and a remedy."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from tercet.errors import InputError
+from tercet.progress import Advance
+
+FilePath = str | os.PathLike[str]
+
+DEFAULT_ENCODING = "utf-8"
+_BUFFER = 1 << 16
+_COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz|\d?z)$", re.IGNORECASE)
+
+
+@contextmanager
+def _open_unix_compress(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    import ncompress
+
+    with tempfile.TemporaryFile() as unpacked:
+        ncompress.decompress(file, unpacked)
+        unpacked.seek(0)
+        yield unpacked
+
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x9d": _open_unix_compress,
+    rb"BZh[1-9]": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_COMPRESSORS: dict[str, Callable[[IO[bytes], str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+@contextmanager
+def _reading(path: FilePath) -> Iterator[None]:
+    """Turn the system's and the decompressors' errors into ones a user can act on."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist. Check the path.") from error
+    except IsADirectoryError as error:
+        raise InputError(f"{path} is a folder. Name a file in it.") from error
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(
+                f"{path} cannot be read: {error.strerror}. Check the path and its permissions."
+            ) from error
+        raise InputError(
+            f"{path} is truncated or damaged ({error}). Copy or download it again."
+        ) from error
+
+
+class _Content(io.RawIOBase):
+    """A file's decompressed bytes. Progress is counted in the bytes on disk."""
+
+    def __init__(self, path: FilePath, file: IO[bytes], stream: Any, advance: Advance | None):
+        self._path, self._file, self._stream = path, file, stream
+        self._advance = advance if file.seekable() else None
+        self._reported = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _reading(self._path):
+            count: int = self._stream.readinto(buffer)
+        self.report(self._file.tell() if self._advance else 0)
+        return count
+
+    def report(self, position: int) -> None:
+        if self._advance and position > self._reported:
+            self._advance(position - self._reported)
+            self._reported = position
+
+    def seekable(self) -> bool:
+        return self._file.seekable()
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with _reading(self._path):
+            return int(self._stream.seek(offset, whence))
+
+
+@contextmanager
+def open_binary(path: FilePath, advance: Advance | None = None) -> Iterator[io.BufferedReader]:
+    """A file's bytes, decompressed if it is gzip, bzip2, xz or Unix compress, whatever its name.
+
+    `advance` is told of the bytes read from disk; they add up to the file's size.
+    """
+    with ExitStack() as stack:
+        with _reading(path):
+            stream = file = stack.enter_context(Path(path).open("rb"))
+            start = file.peek(8)
+            for signature, decompress in _DECOMPRESSORS.items():
+                if re.match(signature, start):
+                    stream = stack.enter_context(decompress(file))
+        content = _Content(path, file, stream, advance)
+        size = os.fstat(file.fileno()).st_size
+        yield stack.enter_context(io.BufferedReader(content, _BUFFER))
+        content.report(size)
+
+
+@contextmanager
+def open_text(
+    path: FilePath, encoding: str = DEFAULT_ENCODING, *, newline: str | None = None
+) -> Iterator[io.TextIOWrapper]:
+    """A file's text, with no byte-order mark and, unless `newline` is given, LF line ends."""
+    with open_binary(path) as stream, as_text(stream, path, encoding, newline=newline) as text:
+        yield text
+
+
+def read_text(path: FilePath, encoding: str = DEFAULT_ENCODING) -> str:
+    with open_text(path, encoding) as text:
+        return text.read()
+
+
+@contextmanager
+def as_text(
+    stream: io.BufferedReader, path: FilePath, encoding: str, *, newline: str | None = None
+) -> Iterator[io.TextIOWrapper]:
+    """`open_text` for a stream that `open_binary` has opened and nothing has read from."""
+    codec = text_codec(encoding)
+    start = stream.peek()
+    # UTF-16 with no byte-order mark is often valid UTF-8, with every other character NUL.
+    if "\0" in start[:4].decode(codec, "ignore"):
+        raise _undecodable(f"{path}, line 1", encoding)
+    mark = "\ufeff".encode(codec) if codec.endswith(("-le", "-be")) else b""
+    if start.startswith(mark):
+        stream.read(len(mark))
+    try:
+        with io.TextIOWrapper(stream, codec, newline=newline) as text:
+            text._CHUNK_SIZE = _BUFFER  # type: ignore[attr-defined]
+            yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeEncodeError):
+            raise
+        raise _undecodable(_first_undecodable_line(path, codec), encoding) from error
+
+
+def text_codec(encoding: str) -> str:
+    """The codec that reads an encoding; UTF-8's drops a byte-order mark."""
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"There is no encoding called {encoding!r}. "
+            "Give --encoding a name such as utf-8, windows-1252, latin-1 or utf-16."
+        ) from error
+    name = codecs.lookup(encoding).name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def _undecodable(place: str, encoding: str) -> InputError:
+    return InputError(
+        f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding, "
+        "such as --encoding windows-1252 or --encoding utf-16."
+    )
+
+
+def _first_undecodable_line(path: FilePath, codec: str) -> str:
+    if not Path(path).is_file():  # a pipe cannot be read twice
+        return str(path)
+    decoder = codecs.getincrementaldecoder(codec)()
+    line = 1
+    with open_binary(path) as stream:
+        try:
+            for piece in stream:
+                line += decoder.decode(piece).count("\n")
+        except UnicodeError:
+            pass
+    return f"{path}, line {line}"
+
+
+def plain_name(path: FilePath) -> str:
+    """A file's name in lower case without its compression suffix: corpus.jsonl for its .gz."""
+    return _COMPRESSED_SUFFIX.sub("", Path(path).name.lower())
+
+
+def find_file(folder: Path, name: str) -> Path | None:
+    """The file of this name in a folder, or else its compressed form."""
+    found = (path for path in sorted(folder.glob(f"{name}*")) if plain_name(path) == name)
+    return next(found, None)
+
+
+@contextmanager
+def write_atomically(path: FilePath) -> Iterator[IO[bytes]]:
+    """Replace a file once all of it is written. A name in .gz, .bz2 or .xz is compressed."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device
+            with target.open("wb") as file:
+                yield file
+            return
+        compress = _COMPRESSORS.get(target.suffix.lower())
+        with _replacing(target.resolve()) as draft, ExitStack() as stack:
+            yield stack.enter_context(compress(draft, "wb")) if compress else draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Choose another place for it."
+        ) from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
