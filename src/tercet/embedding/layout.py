@@ -1,0 +1,34 @@
+"""How the kernel wants its work and its tables laid out."""
+
+import numpy as np
+
+from tercet.arrays import Floats
+
+BLOCK = 32
+"""Positions whose contexts are formed together, before any of their inputs move."""
+GROUP = 8
+"""Targets of one kind, in one block, that share their noise rows."""
+DRAWS = 5
+"""Noise rows in a group: what fits in sixteen vector registers."""
+SLAB = 32
+"""Rows are padded with zeros to a multiple of this many floats."""
+LINE = 16
+"""Floats in a cache line."""
+
+
+def padded_table(rows: int, dimensions: int) -> Floats:
+    """A table of zeros whose rows are padded, and start on cache lines."""
+    stride = -(-dimensions // SLAB) * SLAB
+    if stride % 128 == 0:
+        stride += LINE  # or one column of all rows would compete for a few cache sets
+    memory = np.zeros(rows * stride + LINE, np.float32)
+    skip = -memory.ctypes.data // 4 % LINE
+    return memory[skip : skip + rows * stride].reshape(rows, stride)
+
+
+def strip_padding(table: Floats, dimensions: int) -> Floats:
+    """Close up the rows within the table's own memory. The table is unusable afterwards."""
+    packed = table.reshape(-1)[: len(table) * dimensions].reshape(len(table), dimensions)
+    for start in range(0, len(table), 1024):
+        packed[start : start + 1024] = table[start : start + 1024, :dimensions].copy()
+    return packed
