@@ -12,7 +12,7 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.embedding import layout, simd, tiles
-from tercet.embedding.layout import BLOCK, DRAWS, GROUP, LINE, SLAB, padded_table
+from tercet.embedding.layout import BLOCK, DRAWS, LINE, SLAB, group_size, padded_table
 from tercet.embedding.sampling import Batch
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.simd import LANES
@@ -20,6 +20,12 @@ from tercet.jit import compile_kernel
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_STEP_LIMIT = 0.2
+"""The most that the rate times a row's repeats in one block may be. A row's steps in a block add
+up blindly, so without a limit one document of the same word over and over ruins every vector."""
+_TALLY = 1024
+"""Buckets in which those repeats are counted."""
 
 # Numba's disk cache watches this file alone, so the other sources go into each kernel's name.
 _SOURCES = crc32(b"".join(Path(str(part.__file__)).read_bytes() for part in (layout, simd, tiles)))
@@ -55,7 +61,7 @@ def ascend(
     document_weights = np.array(per_target, np.float32) * np.float32(settings.document_weight)
 
     reach = 2 * (BLOCK + 2 * settings.window) + 2
-    longest = max(4 * reach, 2 * BLOCK * len(per_target) + 2 * LANES)
+    longest = max(_TALLY, 4 * reach, 2 * BLOCK * len(per_target) + 2 * LANES)
     return _ascend(
         batch.rows,
         batch.starts,
@@ -74,6 +80,7 @@ def ascend(
         word_count,
         settings.window,
         rounds,
+        group_size(settings),
         group_weights,
         document_weights,
         np.float32(rate),
@@ -100,6 +107,7 @@ def _ascend(
     word_count: int,
     window: int,
     rounds: int,
+    largest_group: int,
     group_weights: Floats,
     document_weights: Floats,
     rate: np.float32,
@@ -107,6 +115,7 @@ def _ascend(
 ) -> float:
     nearby, spans, contexts, ahead = lists[0], lists[1], lists[2], lists[3]
     members, targets, drawn, listed = lists[4], lists[5], lists[6], lists[7]
+    tally = lists[8]
     shares, scores, weights, losses = numbers[0], numbers[1], numbers[2], numbers[3]
     row_bytes, wrap, last = hidden.strides[0], noise.shape[1] - 1, len(rows) - 1
     for slot in range(2 * BLOCK + 1):
@@ -126,6 +135,14 @@ def _ascend(
             for _ in range(rounds):
                 for slot in range(reach):
                     nearby[slot] = inputs + rows[origin + slot] * row_bytes
+                repeats = 1
+                for slot in range(count):
+                    listed[slot] = outputs + rows[first + slot] * row_bytes
+                    tally[rows[first + slot] & (_TALLY - 1)] += 1
+                for slot in range(count):
+                    repeats = max(repeats, tally[rows[first + slot] & (_TALLY - 1)])
+                    tally[rows[first + slot] & (_TALLY - 1)] = 0
+                safe_rate = min(rate, np.float32(_STEP_LIMIT / (repeats * group_weights[0])))
                 for position in range(start, stop):
                     a = starts[max(position - window, left)] - origin
                     b, c = starts[position] - origin, starts[position + 1] - origin
@@ -136,29 +153,25 @@ def _ascend(
                         spans[4 * slot + 2], spans[4 * slot + 3] = c, d
                         shares[slot] = 1 / (1 + b - a + d - c)
                 tiles.average_windows(
-                    width, nearby, reach, sums, spans, contexts, count, document, shares
+                    width, nearby, reach, sums, spans, contexts, count, document, shares, listed
                 )
 
                 for kind in range(2):
                     size = 0
                     for slot in range(count):
-                        row = rows[first + slot]
-                        members[size], targets[size] = contexts[slot], outputs + row * row_bytes
-                        soon = min(first + count + slot, last)
-                        ahead[2 * size] = outputs + rows[soon] * row_bytes
-                        soon = min(origin + reach + slot, last)
-                        ahead[2 * size + 1] = inputs + rows[soon] * row_bytes
-                        size += (row >= word_count) == kind
+                        members[size], targets[size] = contexts[slot], listed[slot]
+                        ahead[size] = inputs + rows[min(origin + reach + slot, last)] * row_bytes
+                        size += (rows[first + slot] >= word_count) == kind
                     members[size] = targets[size] = spare
-                    for member in range(0, size, GROUP):
+                    for member in range(0, size, largest_group):
                         for draw in range(2 * DRAWS):
                             row = noise[kind, (cursors[kind] + draw) & wrap]
                             drawn[draw] = outputs + row * row_bytes
                         cursors[kind] += DRAWS
-                        group = min(GROUP, size - member)
-                        own, aims, soonest = members[member:], targets[member:], ahead[2 * member :]
+                        group = min(largest_group, size - member)
+                        own, aims, soonest = members[member:], targets[member:], ahead[member:]
                         tiles.score_group(width, own, aims, group, drawn, scores, soonest)
-                        tiles.scores_to_steps(scores, group, group_weights, rate, losses)
+                        tiles.scores_to_steps(scores, group, group_weights, safe_rate, losses)
                         tiles.update_group(
                             width, own, aims, group, drawn, scores, frozen, drawn[DRAWS:]
                         )

@@ -3,17 +3,25 @@
 import numpy as np
 
 from tercet.arrays import Floats
+from tercet.embedding.settings import ModelSettings
 
 BLOCK = 32
 """Positions whose contexts are formed together, before any of their inputs move."""
-GROUP = 8
-"""Targets of one kind, in one block, that share their noise rows."""
 DRAWS = 5
 """Noise rows in a group: what fits in sixteen vector registers."""
-SLAB = 32
+SLAB = 64
 """Rows are padded with zeros to a multiple of this many floats."""
 LINE = 16
 """Floats in a cache line."""
+
+
+def group_size(settings: ModelSettings) -> int:
+    """How many targets of one kind, in one block, share their noise rows.
+
+    Each noise row takes the whole group's steps at once, so a higher rate needs smaller groups.
+    """
+    rate = settings.learning_rate * settings.window_weight
+    return 16 if rate <= 0.025 else 8 if rate <= 0.045 else 4
 
 
 def padded_table(rows: int, dimensions: int) -> Floats:

@@ -113,8 +113,9 @@ def _default_model(documents: int, tokens: int) -> ModelSettings:
         # Among a few documents, every word has a large share of the text.
         subsample=1e-3 if documents >= 100 or tokens >= 20_000 else 0.0,
         use_concepts=True,
+        window_weight=0.4,
         document_weight=1.0,
-        document_draws=5 if tokens < 5_000_000 else 2,
-        relation_strength=0.2,
+        document_draws=2 if tokens < 5_000_000 else 1,
+        relation_strength=0.5,
         relate_concepts=True,
     )

@@ -6,7 +6,7 @@ The loops that are bound by arithmetic also prefetch the rows in `ahead`, which 
 
 from math import factorial
 
-from tercet.embedding.layout import DRAWS, SLAB
+from tercet.embedding.layout import DRAWS, LINE, SLAB
 from tercet.embedding.simd import LANES, Code, Memory, Register, Value, routine
 
 _SLAB_LANES = range(0, SLAB, LANES)
@@ -21,7 +21,7 @@ def _band_product(
     spans: Memory,
     results: Memory,
     result_count: Value,
-    average: tuple[Memory, Memory] | None,
+    average: tuple[Memory, Memory, Memory] | None,
 ) -> None:
     """Sum sources a:d except b:c for each span (a, b, c, d), at a cost that ignores its length.
 
@@ -42,6 +42,8 @@ def _band_product(
             a, b, c, d = (sums + spans[result * 4 + edge] * SLAB for edge in range(4))
             if average:
                 share = average[1][result].spread()
+                for line in range(0, SLAB, LINE):
+                    average[2].row(result).prefetch(column + line)
             for lane in _SLAB_LANES:
                 band = (b.load(lane) - a.load(lane)) + (d.load(lane) - c.load(lane))
                 row.store(
@@ -61,9 +63,10 @@ def average_windows(
     context_count: Value,
     document: Memory,
     shares: Memory,
+    ahead: Memory,
 ) -> None:
     """Equation 4: each context is its share of the document plus the inputs in its span."""
-    average = (document, shares)
+    average = (document, shares, ahead)
     _band_product(code, width, inputs, input_count, sums, spans, contexts, context_count, average)
 
 
@@ -100,11 +103,10 @@ def score_group(
     noise_rows = [noise.row(draw) for draw in range(DRAWS)]
     for first in code.range(count, 2):
         pair = [(contexts.row(first + i), targets.row(first + i)) for i in range(2)]
-        upcoming = [ahead.row(first * 2 + i) for i in range(4)]
         dots = [[Register(code.zeros) for _ in range(1 + DRAWS)] for _ in pair]
-        for line in code.range(width, 2 * LANES):
-            for row in upcoming:
-                row.prefetch(line)
+        for line in code.range(width, LINE):
+            for i in range(2):
+                ahead.row(first + i).prefetch(line)
             for column in (line, line + LANES):
                 hidden = [context.load(column) for context, _ in pair]
                 for i, (_, target) in enumerate(pair):
@@ -162,13 +164,17 @@ def _polynomial(x: Value, coefficients: list[float]) -> Value:
 
 
 def _logistic(score: Value, weight: Value) -> tuple[Value, Value]:
-    """The slope and loss of `|weight| log sigmoid(sign(weight) score)`, to about five digits."""
+    """The slope and loss of `|weight| log sigmoid(sign(weight) score)`, to about five digits.
+
+    Past a margin of -8 the slope is tapered, so that overshooting cannot feed on itself.
+    """
     margin = weight.below(0, score * -1, score)
     size = abs(margin)
     tail = _polynomial(size.below(16, size, 16), [(-1 / 32) ** n / factorial(n) for n in range(6)])
     for _ in range(5):
         tail *= tail  # ends as exp(-size)
-    slope = weight * margin.below(0, 1, tail) / (tail + 1)
+    taper = margin.below(-8, size * (1 / 8), 1)
+    slope = weight * margin.below(0, 1, tail) / ((tail + 1) * taper)
     ratio = tail / (tail + 2)
     log_one_plus_tail = ratio * _polynomial(ratio * ratio, [2, 2 / 3, 2 / 5, 2 / 7])
     return slope, abs(weight) * (log_one_plus_tail + (size - margin) * 0.5)
@@ -218,12 +224,12 @@ def predict_from_document(
         steps = [slope.shuffle(slope, [lane] * LANES) for lane in range(LANES)]
         for is_frozen in code.either(frozen):
             for column in code.range(width, LANES):
-                hidden = moved = document.load(column)
+                hidden, error = document.load(column), code.zeros
                 for row, step in zip(rows, steps, strict=True):
                     output = row.load(column)
-                    moved += step * output
+                    error += step * output
                     if not is_frozen:
                         row.store(column, output + step * hidden)
-                document.store(column, moved)
+                document.store(column, hidden + error)
                 for lane in range(LANES // 2, LANES):
                     outputs.row(first + LANES + lane).prefetch(column)

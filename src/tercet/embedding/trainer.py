@@ -55,7 +55,7 @@ class State:
 
 
 def _randomise(table: Floats, dimensions: int, random: Generator) -> None:
-    random.random(dtype=np.float32, out=table)  # type: ignore[arg-type]
+    random.random(dtype=np.float32, out=table)
     table -= 0.5
     table *= 2 / dimensions
     table[:, dimensions:] = 0
