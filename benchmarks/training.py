@@ -24,6 +24,7 @@ from scipy.stats import spearmanr
 from tercet.arrays import Floats, Ints, offsets_of, unit
 from tercet.embedding.corpus import Corpus, Relations, Shard
 from tercet.embedding.inference import infer
+from tercet.embedding.sampling import NOISE_POWER
 from tercet.embedding.settings import MODELS, ModelSettings, model_settings
 from tercet.embedding.trainer import train
 
@@ -112,7 +113,10 @@ def run_tercet(text: Text, data: Path, settings: ModelSettings, threads: int) ->
     )
     unseen = shard_of(list(text.held_out.values()))
     inferred = infer(unseen, vectors.inputs, vectors.outputs, counts, word_count, settings)
-    return Result(seconds, vectors.inputs, vectors.documents, inferred)
+    words = vectors.inputs
+    if settings.name == "tercet":  # which searches with its centred outputs
+        words = vectors.outputs - np.average(vectors.outputs, axis=0, weights=counts**NOISE_POWER)
+    return Result(seconds, words, vectors.documents, inferred)
 
 
 def run_gensim(text: Text, settings: ModelSettings, threads: int) -> Result:

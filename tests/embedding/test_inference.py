@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from embedding.corpora import TOPICS, WORDS, corpus_of, topical_shard
+
 from tercet.arrays import unit
 from tercet.embedding.corpus import Shard
 from tercet.embedding.inference import infer

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from embedding import equations
+from embedding.corpora import CONCEPTS, WORDS, corpus_of, topical_shard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embedding import equations
-from embedding.corpora import CONCEPTS, WORDS, corpus_of, topical_shard
 from tercet.embedding.kernel import ascend, pull_together
 from tercet.embedding.layout import padded_table
 from tercet.embedding.sampling import Passages, Sampler

@@ -2,10 +2,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from embedding.corpora import corpus_of, topical_shard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embedding.corpora import corpus_of, topical_shard
 from tercet.embedding.corpus import Corpus, Relations
 from tercet.embedding.sampling import PairSampler, Passages, Sampler, noise_pools
 from tercet.embedding.schedule import plan_jobs

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from embedding.corpora import CONCEPTS, WORDS, corpus_of, topic_purity, topical_shard
+
 from tercet.arrays import unit
 from tercet.embedding.corpus import Corpus, Relations, Shard
 from tercet.embedding.settings import MODELS, model_settings

@@ -12,7 +12,7 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.embedding import layout, simd, tiles
-from tercet.embedding.layout import BLOCK, DRAWS, LINE, SLAB, group_size, padded_table
+from tercet.embedding.layout import BLOCK, DRAWS, LINE, group_size, padded_table
 from tercet.embedding.sampling import Batch
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.simd import LANES
@@ -60,8 +60,7 @@ def ascend(
     per_target = [1] + [-settings.negatives / draws] * draws if settings.document_weight else []
     document_weights = np.array(per_target, np.float32) * np.float32(settings.document_weight)
 
-    reach = 2 * (BLOCK + 2 * settings.window) + 2
-    longest = max(_TALLY, 4 * reach, 2 * BLOCK * len(per_target) + 2 * LANES)
+    longest = max(_TALLY, 2 * (BLOCK + 4 * settings.window), 2 * BLOCK * (draws + 1) + 2 * LANES)
     return _ascend(
         batch.rows,
         batch.starts,
@@ -72,9 +71,8 @@ def ascend(
         inputs.ctypes.data,
         outputs.ctypes.data,
         documents,
-        padded_table(2 * BLOCK + 1, settings.dimensions),
-        padded_table(reach, SLAB),
-        np.zeros((9, longest), np.int64),
+        padded_table(2 * BLOCK + 2, settings.dimensions),
+        np.zeros((12, longest), np.int64),
         np.zeros((4, longest), np.float32),
         -(-settings.dimensions // LINE) * LINE,
         word_count,
@@ -100,7 +98,6 @@ def _ascend(
     outputs: int,
     documents: Floats,
     hidden: Floats,
-    sums: Floats,
     lists: Ints,
     numbers: Floats,
     width: int,
@@ -113,14 +110,23 @@ def _ascend(
     rate: np.float32,
     frozen: bool,
 ) -> float:
-    nearby, spans, contexts, ahead = lists[0], lists[1], lists[2], lists[3]
-    members, targets, drawn, listed = lists[4], lists[5], lists[6], lists[7]
-    tally = lists[8]
+    """One function, because Numba's compile time grows with each one. Tables come as addresses."""
+    # Addresses of rows, two for each position: inputs, and contexts, which become errors.
+    inputs_read, inputs_written = lists[0], lists[1]
+    contexts_written, errors_read, outputs_ahead = lists[2], lists[3], lists[4]
+    # Addresses of rows, one for each target.
+    contexts, members, targets, inputs_ahead = lists[5], lists[6], lists[7], lists[8]
+    drawn, predicted, tally = lists[9], lists[10], lists[11]
     shares, scores, weights, losses = numbers[0], numbers[1], numbers[2], numbers[3]
+
     row_bytes, wrap, last = hidden.strides[0], noise.shape[1] - 1, len(rows) - 1
-    for slot in range(2 * BLOCK + 1):
+    for slot in range(2 * BLOCK + 2):
         contexts[slot] = hidden.ctypes.data + slot * row_bytes
-    spare = contexts[2 * BLOCK]
+    # An absent row is read from `zeros` and written to `nowhere`, so that no loop branches.
+    zeros, nowhere = contexts[2 * BLOCK], contexts[2 * BLOCK + 1]
+    for slot in range(4 * window):
+        errors_read[slot] = zeros
+    paired = len(rows) >= len(starts)
     loss = 0.0
 
     for passage in range(len(documents)):
@@ -130,65 +136,79 @@ def _ascend(
             stop = min(start + BLOCK, end)
             left, right = max(start - window, begin), min(stop + window, end)
             first, count = starts[start], starts[stop] - starts[start]
-            origin, reach = starts[left], starts[right] - starts[left]
 
             for _ in range(rounds):
-                for slot in range(reach):
-                    nearby[slot] = inputs + rows[origin + slot] * row_bytes
-                repeats = 1
-                for slot in range(count):
-                    listed[slot] = outputs + rows[first + slot] * row_bytes
-                    tally[rows[first + slot] & (_TALLY - 1)] += 1
-                for slot in range(count):
-                    repeats = max(repeats, tally[rows[first + slot] & (_TALLY - 1)])
-                    tally[rows[first + slot] & (_TALLY - 1)] = 0
-                safe_rate = min(rate, np.float32(_STEP_LIMIT / (repeats * group_weights[0])))
+                for slot in range(2 * (stop - start + 2 * window)):
+                    inputs_read[slot] = errors_read[4 * window + slot] = zeros
+                for position in range(left, right):
+                    one, other = starts[position], starts[position + 1] - 1
+                    slot = 2 * (position - start + window)
+                    inputs_read[slot] = inputs_written[slot] = inputs + rows[one] * row_bytes
+                    address = inputs + rows[other] * row_bytes
+                    inputs_read[slot + 1] = address if other > one else zeros
+                    inputs_written[slot + 1] = address if other > one else nowhere
                 for position in range(start, stop):
-                    a = starts[max(position - window, left)] - origin
-                    b, c = starts[position] - origin, starts[position + 1] - origin
-                    d = starts[min(position + window + 1, right)] - origin
-                    # A position holds one target or two; a second write may be overwritten.
-                    for slot in (b + origin - first, b + origin - first + 1):
-                        spans[4 * slot], spans[4 * slot + 1] = a, b
-                        spans[4 * slot + 2], spans[4 * slot + 3] = c, d
-                        shares[slot] = 1 / (1 + b - a + d - c)
+                    one, other = starts[position], starts[position + 1] - 1
+                    slot = 2 * (position - start)
+                    contexts_written[slot] = errors_read[4 * window + slot] = contexts[one - first]
+                    address = contexts[other - first]
+                    contexts_written[slot + 1] = address if other > one else nowhere
+                    errors_read[4 * window + slot + 1] = address if other > one else zeros
+                    outputs_ahead[slot] = outputs + rows[one] * row_bytes
+                    outputs_ahead[slot + 1] = outputs + rows[other] * row_bytes
+                    low, high = max(position - window, left), min(position + window + 1, right)
+                    shares[position - start] = 1 / (starts[high] - starts[low] - (other - one))
                 tiles.average_windows(
-                    width, nearby, reach, sums, spans, contexts, count, document, shares, listed
+                    width,
+                    window,
+                    paired,
+                    inputs_read,
+                    contexts_written,
+                    stop - start,
+                    document,
+                    shares,
+                    outputs_ahead,
                 )
 
-                for kind in range(2):
+                repeats = 1
+                for slot in range(first, first + count):
+                    tally[rows[slot] & (_TALLY - 1)] += 1
+                for slot in range(first, first + count):
+                    repeats = max(repeats, tally[rows[slot] & (_TALLY - 1)])
+                    tally[rows[slot] & (_TALLY - 1)] = 0
+                safe_rate = min(rate, np.float32(_STEP_LIMIT / (repeats * group_weights[0])))
+
+                for kind in range(2):  # words, then concepts
                     size = 0
                     for slot in range(count):
-                        members[size], targets[size] = contexts[slot], listed[slot]
-                        ahead[size] = inputs + rows[min(origin + reach + slot, last)] * row_bytes
-                        size += (rows[first + slot] >= word_count) == kind
-                    members[size] = targets[size] = spare
+                        row, soon = rows[first + slot], rows[min(starts[right] + slot, last)]
+                        members[size], targets[size] = contexts[slot], outputs + row * row_bytes
+                        inputs_ahead[size] = inputs + soon * row_bytes
+                        size += (row >= word_count) == kind
+                    members[size] = targets[size] = zeros
                     for member in range(0, size, largest_group):
-                        for draw in range(2 * DRAWS):
+                        for draw in range(2 * DRAWS):  # the next group's too, to prefetch
                             row = noise[kind, (cursors[kind] + draw) & wrap]
                             drawn[draw] = outputs + row * row_bytes
                         cursors[kind] += DRAWS
                         group = min(largest_group, size - member)
-                        own, aims, soonest = members[member:], targets[member:], ahead[member:]
-                        tiles.score_group(width, own, aims, group, drawn, scores, soonest)
+                        own, aims, ahead = members[member:], targets[member:], inputs_ahead[member:]
+                        tiles.score_group(width, own, aims, group, drawn, scores)
                         tiles.scores_to_steps(scores, group, group_weights, safe_rate, losses)
-                        tiles.update_group(
-                            width, own, aims, group, drawn, scores, frozen, drawn[DRAWS:]
-                        )
+                        tiles.update_group(width, own, aims, group, drawn, scores, frozen, ahead)
 
-                moving = 0 if frozen else reach
-                for position in range(left, right):
-                    a = starts[min(max(position - window, start), stop)] - first
-                    b = starts[min(max(position, start), stop)] - first
-                    c = starts[min(max(position + 1, start), stop)] - first
-                    d = starts[min(max(position + window + 1, start), stop)] - first
-                    for slot in (starts[position] - origin, starts[position] - origin + 1):
-                        spans[4 * slot], spans[4 * slot + 1] = a, b
-                        spans[4 * slot + 2], spans[4 * slot + 3] = c, d
-                nearby[moving] = document.ctypes.data
-                spans[4 * moving] = spans[4 * moving + 1] = spans[4 * moving + 2] = 0
-                spans[4 * moving + 3] = count
-                tiles.spread_errors(width, contexts, count, sums, spans, nearby, moving + 1)
+                slot = 2 * (left - start + window)
+                tiles.spread_errors(
+                    width,
+                    window,
+                    paired,
+                    errors_read[slot:],
+                    inputs_written[slot:],
+                    0 if frozen else right - left,
+                    document,
+                    contexts,
+                    count,
+                )
 
             if len(document_weights):
                 size = 0
@@ -196,16 +216,14 @@ def _ascend(
                     kind = int(rows[slot] >= word_count)
                     for draw in range(len(document_weights)):
                         row = noise[kind, (cursors[kind] + draw - 1) & wrap] if draw else rows[slot]
-                        listed[size], weights[size] = (
-                            outputs + row * row_bytes,
-                            document_weights[draw],
-                        )
+                        predicted[size] = outputs + row * row_bytes
+                        weights[size] = document_weights[draw]
                         size += 1
                     cursors[kind] += len(document_weights) - 1
                 for slot in range(size, size + 2 * LANES):
-                    listed[slot], weights[slot] = spare, 0
+                    predicted[slot], weights[slot] = zeros, 0
                 tiles.predict_from_document(
-                    width, document, listed, weights, size, rate, frozen, losses
+                    width, document, predicted, weights, size, rate, frozen, losses
                 )
 
             kept = np.float32(np.exp(-decays[passage] * (stop - start) / (end - begin)))

@@ -117,14 +117,17 @@ class Register:
     def __init__(self, start: Value) -> None:
         self._builder = start.builder
         self._slot = cgutils.alloca_once(start.builder, _VECTOR)
-        self._builder.store(start.raw, self._slot)
+        self.set(start)
 
     @property
     def value(self) -> Value:
         return Value(self._builder, self._builder.load(self._slot))
 
+    def set(self, vector: Value) -> None:
+        self._builder.store(vector.raw, self._slot)
+
     def add(self, vector: Value) -> None:
-        self._builder.store((self.value + vector).raw, self._slot)
+        self.set(self.value + vector)
 
 
 class Code:

@@ -1,10 +1,13 @@
 """The arithmetic of training, as register-tiled vector loops over lists of row addresses.
 
-`width` is the number of floats in a row, which is padded with zeros to a multiple of `SLAB`.
-The loops that are bound by arithmetic also prefetch the rows in `ahead`, which come next.
+`width` is the number of floats to work on; rows go on, as zeros, to a multiple of `SLAB`.
+While they compute, the loops prefetch the rows in `ahead`, which are needed next.
 """
 
+from collections.abc import Callable, Iterator
+from functools import reduce
 from math import factorial
+from operator import add
 
 from tercet.embedding.layout import DRAWS, LINE, SLAB
 from tercet.embedding.simd import LANES, Code, Memory, Register, Value, routine
@@ -12,77 +15,101 @@ from tercet.embedding.simd import LANES, Code, Memory, Register, Value, routine
 _SLAB_LANES = range(0, SLAB, LANES)
 
 
-def _band_product(
+def _window_sums(
     code: Code,
-    width: Value,
+    column: Value,
     sources: Memory,
-    source_count: Value,
-    sums: Memory,
-    spans: Memory,
-    results: Memory,
-    result_count: Value,
-    average: tuple[Memory, Memory, Memory] | None,
-) -> None:
-    """Sum sources a:d except b:c for each span (a, b, c, d), at a cost that ignores its length.
+    per_position: int,
+    window: Value,
+    count: Value,
+    base: Memory | None = None,
+) -> Iterator[tuple[Value, Callable[[int], Value]]]:
+    """Slide a window along one slab of columns, at a cost that does not grow with the window.
 
-    One slab of columns is done at a time, so that its prefix sums stay in the first-level cache.
+    `sources` holds two addresses per position, from `window` positions before the first centre.
+    This yields each centre, and a function from a lane to the sum there, centre excluded.
     """
-    for column in code.range(width, SLAB):
-        running = {lane: Register(code.zeros) for lane in _SLAB_LANES}
-        for source in code.range(source_count):
-            row = sources.row(source) + column
-            for lane in _SLAB_LANES:
-                running[lane].add(row.load(lane))
-            for lane in _SLAB_LANES:
-                (sums + source * SLAB).store(SLAB + lane, running[lane].value)
-        if average:
-            document = {lane: (average[0] + column).load(lane) for lane in _SLAB_LANES}
-        for result in code.range(result_count):
-            row = results.row(result) + column
-            a, b, c, d = (sums + spans[result * 4 + edge] * SLAB for edge in range(4))
-            if average:
-                share = average[1][result].spread()
-                for line in range(0, SLAB, LINE):
-                    average[2].row(result).prefetch(column + line)
-            for lane in _SLAB_LANES:
-                band = (b.load(lane) - a.load(lane)) + (d.load(lane) - c.load(lane))
-                row.store(
-                    lane, (band + document[lane]) * share if average else band + row.load(lane)
-                )
+
+    def rows_at(position: Value) -> list[Memory]:
+        return [sources.row(position * 2 + i) + column for i in range(per_position)]
+
+    def total(rows: list[Memory], lane: int) -> Value:
+        return reduce(add, (row.load(lane) for row in rows))
+
+    def advance(lane: int) -> Value:
+        whole = running[lane].value + total(entering, lane)
+        running[lane].set(whole - total(leaving, lane))
+        return whole - total(own, lane)
+
+    running = {n: Register((base + column).load(n) if base else code.zeros) for n in _SLAB_LANES}
+    for position in code.range(window * 2):
+        rows = rows_at(position)
+        for lane in _SLAB_LANES:
+            running[lane].add(total(rows, lane))
+    for centre in code.range(count):
+        leaving, own, entering = (rows_at(centre + window * n) for n in range(3))
+        yield centre, advance
 
 
 @routine
 def average_windows(
     code: Code,
     width: Value,
+    window: Value,
+    paired: Value,
     inputs: Memory,
-    input_count: Value,
-    sums: Memory,
-    spans: Memory,
     contexts: Memory,
-    context_count: Value,
+    count: Value,
     document: Memory,
     shares: Memory,
     ahead: Memory,
 ) -> None:
-    """Equation 4: each context is its share of the document plus the inputs in its span."""
-    average = (document, shares, ahead)
-    _band_product(code, width, inputs, input_count, sums, spans, contexts, context_count, average)
+    """Equation 4. Lists hold two addresses per position; the second counts only if `paired`."""
+    for is_paired in code.either(paired):
+        both = range(1 + is_paired)
+        for column in code.range(width, SLAB):
+            sums = _window_sums(code, column, inputs, len(both), window, count, document)
+            for centre, sum_at in sums:
+                rows = [contexts.row(centre * 2 + i) + column for i in both]
+                upcoming = [ahead.row(centre * 2 + i) + column for i in both]
+                share = shares[centre].spread()
+                for lane in _SLAB_LANES:
+                    context = sum_at(lane) * share
+                    for i in both:
+                        rows[i].store(lane, context)
+                        if lane % LINE == 0:
+                            upcoming[i].prefetch(lane)
 
 
 @routine
 def spread_errors(
     code: Code,
     width: Value,
+    window: Value,
+    paired: Value,
     errors: Memory,
-    error_count: Value,
-    sums: Memory,
-    spans: Memory,
     inputs: Memory,
-    input_count: Value,
+    count: Value,
+    document: Memory,
+    all_errors: Memory,
+    error_count: Value,
 ) -> None:
-    """Add to each input the errors of the contexts in its span."""
-    _band_product(code, width, errors, error_count, sums, spans, inputs, input_count, None)
+    """Add to each input the errors in its window, and to the document all of them."""
+    for column in code.range(width, SLAB):
+        for is_paired in code.either(paired):
+            both = range(1 + is_paired)
+            for centre, sum_at in _window_sums(code, column, errors, len(both), window, count):
+                rows = [inputs.row(centre * 2 + i) + column for i in both]
+                for lane in _SLAB_LANES:
+                    error = sum_at(lane)
+                    for row in rows:
+                        row.store(lane, row.load(lane) + error)
+        totals = {lane: Register(code.zeros) for lane in _SLAB_LANES}
+        for slot in code.range(error_count):
+            for lane, total in totals.items():
+                total.add((all_errors.row(slot) + column).load(lane))
+        for lane, total in totals.items():
+            document.store(column + lane, document.load(column + lane) + total.value)
 
 
 @routine
@@ -94,7 +121,6 @@ def score_group(
     count: Value,
     noise: Memory,
     scores: Memory,
-    ahead: Memory,
 ) -> None:
     """A vector of scores for each context: with its target, then with the group's noise rows.
 
@@ -105,8 +131,6 @@ def score_group(
         pair = [(contexts.row(first + i), targets.row(first + i)) for i in range(2)]
         dots = [[Register(code.zeros) for _ in range(1 + DRAWS)] for _ in pair]
         for line in code.range(width, LINE):
-            for i in range(2):
-                ahead.row(first + i).prefetch(line)
             for column in (line, line + LANES):
                 hidden = [context.load(column) for context, _ in pair]
                 for i, (_, target) in enumerate(pair):
@@ -131,15 +155,19 @@ def update_group(
     frozen: Value,
     ahead: Memory,
 ) -> None:
-    """Move the targets and the noise rows by their steps, and replace each context by its error."""
+    """Move the targets and the noise rows by their steps, and replace each context by its error.
+
+    `noise` goes on with the next group's rows.
+    """
     for is_frozen in code.either(frozen):
         for column in code.range(width, LANES):
             shared = [noise.row(draw).load(column) for draw in range(DRAWS)]
             moves = [Register(code.zeros) for _ in shared]
             for draw in range(DRAWS):
-                ahead.row(draw).prefetch(column)
+                noise.row(DRAWS + draw).prefetch(column)
             for member in code.range(count):
                 context, target = contexts.row(member), targets.row(member)
+                ahead.row(member).prefetch(column)
                 own = steps + member * LANES
                 hidden, output, step = context.load(column), target.load(column), own[0].spread()
                 error = step * output
