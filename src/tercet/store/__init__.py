@@ -1,0 +1,1 @@
+"""The index on disk: immutable, memory-mapped files under one manifest."""

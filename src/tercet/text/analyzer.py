@@ -42,6 +42,11 @@ _DROPPED = str.maketrans(
 _INITIALS = re.compile(r"(?<=\D)\.")
 
 
+def numbered_parts(form: str) -> list[str]:
+    """The name and the number of a form such as "IL-6"; any other form is its own only part."""
+    return _NUMBERED.split(form)
+
+
 def _without_accents(word: str) -> str:
     if word.isascii():
         return word
@@ -135,7 +140,7 @@ class Analyzer:
     def _leading_term(self, form: str, word: str) -> str | None:
         if is_unspaced(form[0]):
             return word[0]
-        head, *numbers = _NUMBERED.split(form)
+        head, *numbers = numbered_parts(form)
         return self.terms([head])[0] if numbers and len(head) > 1 else None
 
     def _mark_letters(self, tokens: Tokens) -> Tokens:

@@ -1,13 +1,23 @@
 """Splits text into tokens, and numbers their distinct forms."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from tercet.arrays import Array, Ints, offsets_of
 from tercet.jit import kernel
-from tercet.text.tokens import CLOSING, COMMA, HYPHEN, OPENING, OTHER, SENTENCE, TAIL, Tokens
+from tercet.text.tokens import (
+    CLOSING,
+    COMMA,
+    HYPHEN,
+    LETTER_MARK,
+    OPENING,
+    OTHER,
+    SENTENCE,
+    TAIL,
+    Tokens,
+)
 
 # Character classes. Those up to _MARK continue a word; zero is "not looked up yet".
 _LETTER, _DIGIT, _MARK, _UNSPACED, _SPACE, _NEWLINE, _DASH, _APOSTROPHE = range(1, 9)
@@ -76,8 +86,16 @@ def _digits_at(classes: Array, place: int) -> int:
 
 
 @kernel()
+def _after_character(classes: Array, place: int) -> int:
+    place += 1
+    while classes[place] == _MARK:
+        place += 1
+    return place
+
+
+@kernel()
 def _joins(classes: Array, start: int, place: int) -> bool:
-    """Whether the punctuation at `place` is inside the word that began at `start`."""
+    """Whether the punctuation at `place` joins the piece from `start` to the next."""
     before, between, after = classes[place - 1], classes[place], classes[place + 1]
     if after > _DIGIT:
         return False
@@ -91,16 +109,8 @@ def _joins(classes: Array, start: int, place: int) -> bool:
         return False
     if before == _DIGIT:  # 3.5
         return bool(after == _DIGIT)
-    is_initial = place - start == 1 or classes[place - 2] == _PERIOD  # U.S.A.
-    return bool(is_initial and after == _LETTER and classes[place + 2] > _MARK)
-
-
-@kernel()
-def _after_character(classes: Array, place: int) -> int:
-    place += 1
-    while classes[place] == _MARK:
-        place += 1
-    return place
+    is_initial = after == _LETTER and _after_character(classes, start) == place  # U.S.A.
+    return bool(is_initial and classes[_after_character(classes, place + 1)] > _MARK)
 
 
 @kernel()
@@ -115,15 +125,17 @@ def _split(
         while place < stop:
             kind, start = classes[place], place
             if kind <= _DIGIT:
+                piece = start
                 while True:
                     place += 1
                     while classes[place] <= _MARK:
                         place += 1
-                    if classes[place] == _SPACE or not _joins(classes, start, place):
+                    if classes[place] == _SPACE or not _joins(classes, piece, place):
                         break
+                    piece = place + 1
                 if classes[place] == _PLUS and classes[place + 1] == _PLUS:  # C++
                     place += 2
-                elif classes[place] == _HASH and place - start == 1 and kind == _LETTER:  # C#
+                elif classes[place] == _HASH and _after_character(classes, start) == place:  # C#
                     place += 1
                 end = place
             elif kind == _UNSPACED:  # overlapping pairs of characters
@@ -201,3 +213,14 @@ def scan(texts: Sequence[str]) -> Tokens:
 
     origins = np.repeat(bounds[:-1].astype(np.int32), np.diff(offsets))
     return Tokens(forms, ids, gaps[:count].copy(), offsets, starts - origins, ends - origins)
+
+
+def locate_forms(text: str, forms: Iterable[str]) -> list[tuple[int, int]]:
+    """The spans of a text's first tokens, given their forms in order. Far quicker than `scan`."""
+    spans, cursor = [], 0
+    for form in forms:
+        written = form.removesuffix(LETTER_MARK)
+        start = text.index(written, cursor)
+        spans.append((start, start + len(written)))
+        cursor = start + (1 if is_unspaced(written[0]) else len(written))
+    return spans

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.arrays import Ints, offsets_of
+from tercet.arrays import Ints, offsets_of, spans
 
 # Bits of `Tokens.gaps`: what stands between a token and the one before it. Zero is plain space.
 HYPHEN = 1
@@ -52,11 +52,19 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def select(self, texts: Ints) -> "Tokens":
+        """Some of the texts, under the same list of forms. Code point offsets are dropped."""
+        firsts, lasts = self.offsets[texts], self.offsets[texts + 1]
+        places = spans(firsts, lasts)
+        return Tokens(self.forms, self.ids[places], self.gaps[places], offsets_of(lasts - firsts))
+
 
 def concatenate(batches: Iterable[Tokens]) -> Tokens:
     """Join batches under one list of forms. Code point offsets are dropped."""
     numbers: dict[str, int] = {}
-    ids, gaps, lengths = [np.empty(0, np.int32)], [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
+    ids: list[Ints] = [np.empty(0, np.int32)]
+    gaps: list[Ints] = [np.empty(0, np.uint8)]
+    lengths: list[Ints] = [np.empty(0, np.int64)]
     for batch in batches:
         renumbered = [numbers.setdefault(form, len(numbers)) for form in batch.forms]
         ids.append(np.array(renumbered, np.int32)[batch.ids])

@@ -1,0 +1,62 @@
+"""A pack is one immutable file of named arrays, which are read by mapping it into memory.
+
+Layout: the header's length (8 bytes, little-endian), a JSON header that gives each array's type,
+shape and offset, then the arrays, each on a 64-byte boundary.
+"""
+
+import json
+import math
+import mmap
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from tercet.arrays import Array, Arrays
+
+_ALIGNMENT = 64
+
+
+def _padded(size: int) -> int:
+    return -(-size // _ALIGNMENT) * _ALIGNMENT
+
+
+def write_pack(path: Path, arrays: Arrays) -> None:
+    entries, offset = {}, 0
+    for name, array in arrays.items():
+        entries[name] = (array.dtype.str, array.shape, offset)
+        offset += _padded(array.nbytes)
+    header = json.dumps(entries).encode()
+    header = header.ljust(_padded(8 + len(header)) - 8)
+    with path.open("xb") as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        for array in arrays.values():
+            file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            file.write(bytes(_padded(array.nbytes) - array.nbytes))
+
+
+class Pack(Mapping[str, Array]):
+    """Read-only arrays. They stay readable after a writer has removed the file."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        start = 8 + int.from_bytes(self._map[:8], "little")
+        self._arrays = {
+            name: np.frombuffer(self._map, dtype, math.prod(shape), start + offset).reshape(shape)
+            for name, (dtype, shape, offset) in json.loads(self._map[8:start]).items()
+        }
+
+    def __getitem__(self, name: str) -> Array:
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def release(self) -> None:
+        """Give back the pages read so far, so that a pass over a large index stays small."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self._map.madvise(mmap.MADV_DONTNEED)
