@@ -1,0 +1,1 @@
+"""Queries as weighted words, concepts and a vector; scorers, expanders and fusion."""

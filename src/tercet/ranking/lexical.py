@@ -1,0 +1,72 @@
+"""The classic rankers: BM25, query likelihood and RM3."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tercet.ranking.collection import Collection
+from tercet.ranking.query import Allowed, Query
+from tercet.ranking.ranker import Ranker, Ranking, parameter, top
+from tercet.ranking.terms import Terms
+
+
+@dataclass(frozen=True)
+class Bm25Settings(Ranker):
+    """The base of rankers that start from BM25."""
+
+    k1: float = parameter(1.2, high=1000)
+    b: float = parameter(0.75, high=1)
+
+    def bm25(self, collection: Collection, words: Terms, allowed: Allowed, k: int) -> Ranking:
+        scores = collection.words(self.k1, self.b).scores(words)
+        return top(scores, scores > 0, allowed, k)
+
+
+@dataclass(frozen=True)
+class Bm25(Bm25Settings):
+    def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
+        return self.bm25(collection, query.words, query.allowed, k)
+
+
+@dataclass(frozen=True)
+class QueryLikelihood(Ranker):
+    """The query's log-likelihood under each document's Dirichlet-smoothed language model."""
+
+    mu: float = parameter(1000.0, low=1e-6)
+
+    def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
+        field, words = collection.snapshot.words, query.words
+        priors = self.mu * field.counts(words.ids)[1] / max(field.total_length, 1)
+        matches = field.matches(words.ids)
+        gains = words.weights[matches.terms] * np.log1p(matches.frequencies / priors[matches.terms])
+        scores = np.bincount(matches.docs, gains, field.size)
+        background = words.weights @ np.log(priors) - words.weights.sum() * np.log(
+            field.lengths + self.mu
+        )
+        return top(scores + background, scores > 0, query.allowed, k)
+
+
+@dataclass(frozen=True)
+class Rm3(Bm25Settings):
+    """BM25 again, on the query mixed with a relevance model of its best documents."""
+
+    feedback_documents: int = parameter(10, low=1, high=1000)
+    feedback_terms: int = parameter(10, high=1000)
+    original_weight: float = parameter(0.5, high=1)
+    common: float = parameter(0.1, high=1)
+    """Terms in more than this share of the documents are not added."""
+
+    def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
+        field = collection.snapshot.words
+        first = self.bm25(collection, query.words, query.allowed, self.feedback_documents)
+        bags = field.bags(first.docs)
+        shares = bags.frequencies / field.lengths[first.docs][bags.docs]
+        model = Terms.summed(bags.terms, shares * first.scores[bags.docs])
+        # In a handful of documents every term is over any share.
+        limit = max(self.common * field.documents, self.feedback_documents)
+        added = model[field.counts(model.ids)[0] <= limit].strongest(self.feedback_terms)
+        words = query.words.summing_to(self.original_weight)
+        words += added.summing_to(1 - self.original_weight)
+        return self.bm25(collection, words, query.allowed, k)._replace(
+            expansion=added.summing_to(1)
+        )
