@@ -1,16 +1,10 @@
 """Results on standard output. Users' text is never interpreted by the terminal."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    """Text on one line, with a space for each character that could steer a terminal."""
-    return _CONTROLS.sub(" ", text)
+from tercet.display import plain as plain
 
 
 def print_json(value: object) -> None:

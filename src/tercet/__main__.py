@@ -1,0 +1,3 @@
+from tercet.cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""A whole build, in one transaction."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from tercet.building.concepts import link_segments, write_knowledge
+from tercet.building.encoding import encode_segments
+from tercet.building.options import NONE, BuildOptions
+from tercet.building.segments import Distinct, append_segments
+from tercet.errors import InputError
+from tercet.formats.records import Document
+from tercet.knowledge.graph import ConceptGraph
+from tercet.knowledge.sources import read_knowledge
+from tercet.ranking.encoder import load_encoder
+from tercet.store.manifest import Manifest
+from tercet.store.transaction import Transaction, creating
+from tercet.store.vocabulary import Vocabulary
+from tercet.text.analyzer import Analyzer
+
+_log = logging.getLogger("tercet")
+
+
+def build(
+    documents: Iterable[Document],
+    folder: Path,
+    analyzer: Analyzer,
+    options: BuildOptions,
+    *,
+    overwrite: bool,
+) -> None:
+    with creating(folder, overwrite=overwrite) as transaction:
+        thesaurus = read_knowledge(options.thesauri, analyzer) if options.thesauri else None
+        manifest = Manifest(analyzer.language, sorted(analyzer.stop_words), options.saved())
+        if options.encoder is not None:
+            load_encoder(options.encoder)  # a wrong name should fail before the long work
+            is_folder = Path(options.encoder).is_dir()
+            manifest.encoder = (
+                str(Path(options.encoder).absolute()) if is_folder else options.encoder
+            )
+        distinct = Distinct(documents)
+        append_segments(transaction, manifest, distinct, Vocabulary([]), options.threads)
+        if not manifest.segments:
+            raise InputError("There are no documents to index.")
+        if distinct.repeats:
+            _log.info("Repeated records, kept once: %d.", distinct.repeats)
+        learn(transaction, manifest, thesaurus, options)
+        transaction.commit(manifest)
+
+
+def learn(
+    transaction: Transaction,
+    manifest: Manifest,
+    thesaurus: ConceptGraph | None,
+    options: BuildOptions,
+) -> None:
+    """Add concepts and vectors to segments that have only their text."""
+    if thesaurus is not None or options.mines:
+        write_knowledge(transaction, manifest, thesaurus, mining=options.mines)
+        link_segments(transaction, manifest, options.threads)
+    if options.model != NONE:
+        from tercet.building.vectors import train_model  # SciPy and the trainer are slow to load
+
+        train_model(transaction, manifest, options)
+    if manifest.encoder is not None:
+        encode_segments(transaction, manifest, load_encoder(manifest.encoder))

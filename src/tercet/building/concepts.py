@@ -1,0 +1,73 @@
+"""Mines a collection's terms, and links its documents to concepts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tercet import progress
+from tercet.arrays import Array, nest
+from tercet.building.workers import in_order
+from tercet.knowledge.graph import ConceptGraph
+from tercet.knowledge.linker import Linker
+from tercet.knowledge.mining import mine
+from tercet.knowledge.sources import combine
+from tercet.store.manifest import Manifest
+from tercet.store.segment import Segment, concept_arrays
+from tercet.store.snapshot import Snapshot
+from tercet.store.transaction import Transaction
+from tercet.text.tokens import Tokens, concatenate
+
+MINING_TOKENS = 30_000_000
+"""A larger collection is mined from an even sample of its documents."""
+
+
+def _sample(snapshot: Snapshot) -> Tokens:
+    total = sum(len(segment.words.ids) for segment in snapshot.segments)
+    stride = -(-total // MINING_TOKENS)
+    if stride <= 1 and len(snapshot.segments) == 1:
+        return snapshot.segments[0].tokens
+
+    def share(segment: Segment) -> Tokens:
+        tokens = segment.tokens.select(np.arange(0, len(segment), max(stride, 1)))
+        segment.release()
+        return tokens
+
+    return concatenate(map(share, snapshot.segments))
+
+
+def write_knowledge(
+    transaction: Transaction, manifest: Manifest, thesaurus: ConceptGraph | None, *, mining: bool
+) -> None:
+    """Store the concept graph and its linker, so that their sources can go away."""
+    snapshot = Snapshot(transaction.folder, manifest)
+    graphs = [] if thesaurus is None else [thesaurus]
+    if mining:
+        with progress.task("Mining terms"):
+            graphs.append(mine(_sample(snapshot), snapshot.analyzer))
+    if graphs:
+        graph = combine(graphs)
+        linker = Linker.build(graph, snapshot.analyzer)
+        arrays = nest("graph", graph.arrays) | nest("linker", linker.arrays)
+        manifest.knowledge = transaction.write("knowledge", arrays)
+
+
+def link_segments(transaction: Transaction, manifest: Manifest, threads: int) -> None:
+    """Give mentions and concept postings to the segments that have none."""
+    snapshot = Snapshot(transaction.folder, manifest)
+    linker = snapshot.linker
+    if linker is None:
+        return
+    pending = {n: s for n, s in enumerate(snapshot.segments) if s.concepts is None}
+    with progress.task("Linking", sum(map(len, pending.values()))) as advance:
+
+        def link(segment: Segment) -> dict[str, Array]:
+            found = linker.link(segment.tokens)
+            mentions = found.offsets, found.starts, found.lengths, found.concepts
+            arrays = concept_arrays(*mentions, segment.words.title_sizes)
+            segment.release()
+            return arrays
+
+        for number, arrays in zip(pending, in_order(link, pending.values(), 1), strict=True):
+            name = transaction.write("concepts", arrays)
+            manifest.segments[number] = replace(manifest.segments[number], concepts=name)
+            advance(len(pending[number]))

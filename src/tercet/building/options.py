@@ -1,0 +1,61 @@
+"""What a build can be told."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tercet.embedding.settings import ModelSettings, model_settings
+from tercet.errors import InputError
+
+NONE = "none"
+MINED = "mined"
+
+Source = str | Path
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    knowledge: Sequence[Source] = ()
+    """Thesauri, or the words "wordnet", "mined" and "none"."""
+    mining: bool = True
+    model: str = "tercet"
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """Model settings that replace the model's own."""
+    encoder: str | None = None
+    threads: int = field(default_factory=available_threads)
+
+    def __post_init__(self) -> None:
+        if self.threads < 1:
+            raise InputError(f"threads must be at least 1, not {self.threads}.")
+        if NONE in self.knowledge and len(self.knowledge) > 1:
+            raise InputError('Knowledge "none" cannot be combined with other sources.')
+        if self.model != NONE:
+            self.model_settings(documents=1, tokens=1)  # refuse mistakes before the long work
+
+    @property
+    def thesauri(self) -> list[Source]:
+        return [source for source in self.knowledge if source not in (NONE, MINED)]
+
+    @property
+    def mines(self) -> bool:
+        """A purely lexical build mines nothing unless it is given knowledge."""
+        wanted = bool(self.knowledge) or self.model != NONE
+        return self.mining and wanted and NONE not in self.knowledge
+
+    def model_settings(self, *, documents: int, tokens: int) -> ModelSettings:
+        return model_settings(self.model, documents=documents, tokens=tokens, **self.overrides)
+
+    def saved(self) -> dict[str, Any]:
+        """For the manifest. Thesauri are named, not located: an index may be shared."""
+        return {
+            "knowledge": [Path(source).name for source in self.knowledge],
+            "mining": self.mining,
+            "model": self.model,
+            "overrides": dict(self.overrides),
+        }

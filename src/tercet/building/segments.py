@@ -1,0 +1,133 @@
+"""Streams documents into segments: their stored text, tokens and word postings."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import orjson
+
+from tercet.building.workers import in_order
+from tercet.errors import InputError
+from tercet.formats.records import Document
+from tercet.store.manifest import Manifest, SegmentFiles
+from tercet.store.segment import text_arrays
+from tercet.store.stored import Row, StoredWriter
+from tercet.store.transaction import Transaction
+from tercet.store.vocabulary import Vocabulary, VocabularyWriter
+from tercet.text.analyzer import Analyzer
+from tercet.text.tokens import Tokens, concatenate
+
+BATCH_CHARACTERS = 4_000_000
+SEGMENT_TOKENS = 32_000_000
+"""A build holds one segment's arrays at a time, and never its text."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    ids: list[str]
+    rows: list[Row]
+    tokens: Tokens
+    """Two texts for each document: its title, then its body."""
+
+
+class Distinct:
+    """Passes each document once. Exports overlap, so an exact repeat is only counted."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._documents = documents
+        self.repeats = 0
+
+    def __iter__(self) -> Iterator[Document]:
+        seen: dict[str, tuple[int, str]] = {}
+        for number, document in enumerate(self._documents, 1):
+            content = hash((document.title, document.text, _metadata(document)))
+            entry = content, document.origin or f"document {number}"
+            first = seen.setdefault(document.id, entry)
+            if first is entry:
+                yield document
+            elif first[0] == content:
+                self.repeats += 1
+            else:
+                raise InputError(
+                    f"Two different documents have the id {document.id!r}: "
+                    f"{first[1]} and {entry[1]}. Give each its own id."
+                )
+
+
+def _metadata(document: Document) -> bytes | None:
+    if not document.metadata:
+        return None
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_SORT_KEYS
+    try:
+        return orjson.dumps(document.metadata, option=options)
+    except TypeError as error:
+        raise InputError(f"The metadata of {document.id!r} cannot be stored: {error}.") from None
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.title) + len(document.text) + 16
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _analyse(analyzer: Analyzer, documents: list[Document]) -> _Batch:
+    tokens = analyzer.tokenize([text for doc in documents for text in (doc.title, doc.text)])
+    # Only a lone surrogate, which is no character, is replaced.
+    rows = [
+        (doc.title.encode(errors="replace"), doc.text.encode(errors="replace"), _metadata(doc))
+        for doc in documents
+    ]
+    return _Batch([document.id for document in documents], rows, tokens)
+
+
+def _write_segment(
+    transaction: Transaction, batches: Iterator[_Batch], analyzer: Analyzer, terms: VocabularyWriter
+) -> SegmentFiles:
+    """Take batches until the segment is full."""
+    ids: list[str] = []
+
+    def stored_tokens(stored: StoredWriter) -> Iterator[Tokens]:
+        size = 0
+        for batch in batches:
+            stored.append(batch.rows)
+            ids.extend(batch.ids)
+            yield batch.tokens
+            size += len(batch.tokens.ids)
+            if size >= SEGMENT_TOKENS:
+                return
+
+    with closing(StoredWriter(transaction.new_file("stored", "sqlite"))) as stored:
+        halves = concatenate(stored_tokens(stored))
+    tokens = Tokens(halves.forms, halves.ids, halves.gaps, halves.offsets[::2].copy())
+    title_sizes = np.diff(halves.offsets)[::2]
+    lexicon = analyzer.lexicon(tokens.forms)
+    arrays = text_arrays(ids, tokens, title_sizes, lexicon, terms.number(lexicon.terms))
+    return SegmentFiles(transaction.write("text", arrays), stored.name)
+
+
+def append_segments(
+    transaction: Transaction,
+    manifest: Manifest,
+    documents: Iterable[Document],
+    known: Vocabulary,
+    threads: int,
+) -> None:
+    """Add the documents' segments, and their new terms, to the manifest."""
+    analyzer = Analyzer(manifest.language, manifest.stop_words)
+    terms = VocabularyWriter(known)
+    batches = in_order(partial(_analyse, analyzer), _batches(documents), threads)
+    for first in batches:
+        files = _write_segment(transaction, chain([first], batches), analyzer, terms)
+        manifest.segments.append(files)
+    additions = terms.additions()
+    if len(additions) or not manifest.terms:
+        manifest.terms.append(transaction.write("terms", additions.arrays))

@@ -1,0 +1,190 @@
+"""The public `Index`: build, open and search."""
+
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tercet import progress
+from tercet.errors import InputError
+from tercet.formats.records import Document, Run
+from tercet.rankers import DEFAULT_RANKER, ranker_named
+from tercet.ranking.collection import Collection
+from tercet.ranking.expanded import ExpandedQuery
+from tercet.ranking.hits import Hits
+from tercet.ranking.query import Query
+from tercet.ranking.related import Related, related_to_document, related_to_text
+from tercet.store.manifest import FORMAT
+from tercet.store.snapshot import Snapshot
+from tercet.text.analyzer import Analyzer
+
+if TYPE_CHECKING:
+    from tercet.formats.documents import Sources
+
+FilePath = str | os.PathLike[str]
+
+
+class Index:
+    """A searchable collection. It shows the state in which it was opened, and is thread-safe."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.collection = Collection(snapshot)
+
+    @classmethod
+    def open(cls, path: FilePath) -> "Index":
+        return cls(Snapshot.open(Path(path).expanduser().absolute()))
+
+    @classmethod
+    def build(
+        cls,
+        documents: "Sources",
+        path: FilePath,
+        *,
+        knowledge: FilePath | Iterable[FilePath] = (),
+        mining: bool = True,
+        model: str = "tercet",
+        language: str = "english",
+        encoder: str | None = None,
+        epochs: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        threads: int | None = None,
+        overwrite: bool = False,
+        **reading: Any,
+    ) -> "Index":
+        """Index and train on paths, or on any iterable of dicts with `id`, `text` and `title`.
+
+        `knowledge` names thesauri, or is "wordnet" or "none". `settings` replace the model's own,
+        such as `dimensions`. `reading` takes `encoding`, `format`, `id_field`, `title_field` and
+        `text_fields`.
+        """
+        from tercet.building.build import build
+        from tercet.building.options import BuildOptions, available_threads
+        from tercet.building.reading import reported_documents
+
+        given = {"epochs": epochs, "seed": seed}
+        sources = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
+        options = BuildOptions(
+            knowledge=[source if isinstance(source, str) else Path(source) for source in sources],
+            mining=mining,
+            model=model,
+            overrides={**(settings or {}), **{k: v for k, v in given.items() if v is not None}},
+            encoder=encoder,
+            threads=available_threads() if threads is None else threads,
+        )
+        stream = reported_documents(documents, reading)
+        build(stream, Path(path).expanduser(), Analyzer(language), options, overwrite=overwrite)
+        return cls.open(path)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.collection.snapshot
+
+    def __len__(self) -> int:
+        return self.snapshot.words.documents
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and bool(self.snapshot.find([id])[0] >= 0)
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.snapshot.folder)!r})"
+
+    def search(
+        self, query: str | ExpandedQuery, k: int = 10, ranker: str = DEFAULT_RANKER, **settings: Any
+    ) -> Hits:
+        """The best `k` documents. `settings` are the ranker's own, such as `k1=0.9`."""
+        collection, chosen = self.collection, ranker_named(ranker, settings)
+        with collection.snapshot.reading():
+            edited = query if isinstance(query, ExpandedQuery) else None
+            text = _text(query) if edited is None else edited.text
+            parsed = Query(collection.snapshot, text, collection.snapshot.live, edited)
+            return Hits(collection, parsed, chosen.rank(collection, parsed, _count(k)))
+
+    def search_many(
+        self, queries: Iterable[str], k: int = 10, ranker: str = DEFAULT_RANKER, **settings: Any
+    ) -> list[Hits]:
+        """One list of hits for each query, as `search` would give them."""
+        if isinstance(queries, str | Mapping):
+            raise InputError("search_many takes a list of queries. For topics with ids, use run.")
+        collection, chosen = self.collection, ranker_named(ranker, settings)
+        texts, results = list(map(_text, queries)), []
+        with collection.snapshot.reading(), progress.task("Searching", len(texts)) as advance:
+            rankings = chosen.rank_many(collection, texts, collection.snapshot.live, _count(k))
+            for text, ranking in zip(texts, rankings, strict=True):
+                results.append(Hits(collection, text, ranking))
+                advance()
+        return results
+
+    def run(
+        self,
+        topics: FilePath | Mapping[str, str],
+        k: int = 1000,
+        ranker: str = DEFAULT_RANKER,
+        *,
+        topic_field: str = "title",
+        encoding: str = "utf-8",
+        **settings: Any,
+    ) -> Run:
+        """Answer a file or a dict of topics, for `tercet.evaluate` or `tercet.write_run`."""
+        from tercet.formats.topics import read_topics
+
+        if not isinstance(topics, Mapping):
+            topics = read_topics(topics, topic_field, encoding)
+        results = self.search_many(topics.values(), k, ranker, **settings)
+        return {
+            topic: dict(zip(hits.ids, hits.scores, strict=True))
+            for topic, hits in zip(topics, results, strict=True)
+        }
+
+    def document(self, id: str) -> Document:
+        snapshot = self.snapshot
+        with snapshot.reading():
+            return snapshot.document(snapshot.number_of(id))
+
+    def related(self, text: str | None = None, *, doc: str | None = None, k: int = 10) -> Related:
+        """The words, concepts and documents nearest to a text, or to the document with an id."""
+        collection = self.collection
+        with collection.snapshot.reading():
+            if text is not None and doc is None:
+                return related_to_text(collection, Query(collection.snapshot, text), _count(k))
+            if doc is not None and text is None:
+                return related_to_document(
+                    collection, collection.snapshot.number_of(doc), _count(k)
+                )
+        raise InputError("Give either a text or a document's id.")
+
+    def info(self) -> dict[str, Any]:
+        snapshot = self.snapshot
+        manifest = snapshot.manifest
+        with snapshot.reading():
+            return {
+                "format": FORMAT,
+                "documents": snapshot.words.documents,
+                "words": snapshot.words.distinct_terms(),
+                "concepts": snapshot.concepts.distinct_terms(),
+                "known_concepts": 0 if snapshot.graph is None else len(snapshot.graph),
+                "tokens": snapshot.words.total_length,
+                "language": manifest.language,
+                **manifest.settings,
+                "encoder": manifest.encoder,
+                "training": manifest.training,
+                "segments": len(snapshot.segments),
+                "bytes": sum(entry["size"] for entry in manifest.files.values()),
+            }
+
+    def check(self) -> None:
+        """Verify every checksum; raises an error that names the first damaged file."""
+        self.snapshot.check()
+
+
+def _text(query: object) -> str:
+    if not isinstance(query, str):
+        raise InputError(f"A query must be text, not {query!r:.60}.")
+    return query
+
+
+def _count(k: object) -> int:
+    if not isinstance(k, Integral) or int(k) < 1:
+        raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
+    return int(k)
