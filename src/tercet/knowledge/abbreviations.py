@@ -29,6 +29,8 @@ def find_definitions(ids: Ints, gaps: Ints, words: Words) -> Definitions:
     following = np.where(opened + 1 < len(gaps), gaps.take(opened + 1, mode="clip"), SENTENCE)
     # A bracket that closes at the very end of a text leaves no gap of its own.
     opened = opened[following & (CLOSING | SENTENCE | COMMA | OTHER) != 0]
+    forms = ids[opened].tolist()
+    opened = opened[np.array([_may_abbreviate(words.folded[form]) for form in forms], np.bool_)]
     before = np.maximum(opened[:, None] - np.arange(1, _LONGEST_LONG_FORM + 1), 0)
     reach = ((gaps[before] & _BARRIER != 0) | (before == 0)).argmax(axis=1) + 1
     reach[gaps[before[np.arange(len(opened)), reach - 1]] & _BARRIER == 0] = _LONGEST_LONG_FORM
@@ -37,18 +39,20 @@ def find_definitions(ids: Ints, gaps: Ints, words: Words) -> Definitions:
     columns = (opened, ids[opened], cases, ids[before], reach)
     for short, form, case, previous, count in zip(*(c.tolist() for c in columns), strict=True):
         letters = folded[form]
-        if not 2 <= len(letters) <= _LONGEST_SHORT_FORM or letters.isdigit():
+        if case == SMALL and (len(letters) < 3 or words.stops[form]):
             continue
         backwards = [folded[word] for word in previous[: min(count, 2 * len(letters))]]
         length = _by_initials(letters, backwards)
-        if case == SMALL and (len(letters) < 3 or words.stops[form]):
-            continue
         if not length and case >= LOUD:
             length = _by_letters(letters, backwards)
         if length and not words.stops[previous[length - 1]] and not words.stops[previous[0]]:
             starts.append(short - length)
             shorts.append(short)
     return Definitions(np.array(starts, np.int64), np.array(shorts, np.int64))
+
+
+def _may_abbreviate(word: str) -> bool:
+    return 2 <= len(word) <= _LONGEST_SHORT_FORM and not word.replace(".", "").isdigit()
 
 
 def _by_initials(letters: str, backwards: list[str]) -> int:

@@ -75,8 +75,8 @@ class ConceptGraph:
     ) -> "ConceptGraph":
         size = len(ids)
         sources, targets = np.concatenate([links["related"], links["whole"]], axis=1)
-        rows = {
-            **links,
+        rows: dict[str, Links] = {
+            **{relation: links[relation] for relation in RELATIONS},
             "narrower": links["broader"][::-1],
             "related": (np.concatenate([sources, targets]), np.concatenate([targets, sources])),
         }
@@ -91,8 +91,8 @@ class ConceptGraph:
             "name_chances": names.chances.astype(np.float32),
             "name_flags": names.flags.astype(np.uint8),
         }
-        for relation, pairs in rows.items():
-            arrays |= nest(relation, adjacency(*pairs, size))
+        for relation, (sources, targets) in rows.items():
+            arrays |= nest(relation, adjacency(sources, targets, size))
         return cls(arrays)
 
     @classmethod

@@ -91,7 +91,8 @@ def _entries(
     cases = words.shapes[first] >> 1
     has_digit = np.array([any(map(str.isdigit, word)) for word in words.folded], np.bool_)
     acronym = single & (cases >= shape.LOUD) & ~has_digit[first] & (kinds & bits.SHOUTED == 0)
-    ordinary = words.stops | np.array([word in ORDINARY_WORDS for word in words.folded], np.bool_)
+    everyday = ORDINARY_WORDS | analyzer.stop_words
+    ordinary = np.array([word in everyday for word in words.folded], np.bool_)
     strict = acronym & (ordinary[first] | (names.flags[rows[usable]] & bits.STRICT != 0))
     # "Pain, Chest" as it stands must not match "pain, chest tightness and cough".
     proper = (cases == shape.CAPITAL) & ((kinds & bits.CASED != 0) | inverted[usable])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from statistics import mode
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tercet.knowledge.graph import MINED, PREFERRED, SILENT, STRICT, ConceptGrap
 from tercet.knowledge.phrases import HEAD_FIRST, LINKING_WORDS, Corpus, find_phrases
 from tercet.knowledge.words import LOUD, SMALL, Words, describe
 from tercet.text.analyzer import Analyzer
-from tercet.text.tokens import HYPHEN, LETTER_MARK, OTHER, Tokens
+from tercet.text.tokens import HYPHEN, OTHER, Tokens
 
 ID_PREFIX = "term:"
 
@@ -23,7 +24,7 @@ Key = tuple[int, ...]
 class _Term:
     label: str
     identifier: str
-    abbreviations: Counter[int] = field(default_factory=Counter)
+    abbreviations: dict[int, int] = field(default_factory=dict)
 
 
 def mine(tokens: Tokens, analyzer: Analyzer) -> ConceptGraph:
@@ -33,7 +34,7 @@ def mine(tokens: Tokens, analyzer: Analyzer) -> ConceptGraph:
     terms: dict[Key, _Term] = {}
     for commonest, shortest, length in find_phrases(corpus):
         keys = corpus.words[commonest[:, None] + np.arange(length)].tolist()
-        labels = _spell(tokens, commonest, length)
+        labels = _spell(corpus, commonest, length)
         plainest = tokens.ids[shortest[:, None] + np.arange(length)].tolist()
         for key, label, forms in zip(keys, labels, plainest, strict=True):
             terms[tuple(key)] = _Term(label, " ".join([words.folded[form] for form in forms]))
@@ -52,17 +53,17 @@ def mine(tokens: Tokens, analyzer: Analyzer) -> ConceptGraph:
     return builder.build()
 
 
-def _spell(tokens: Tokens, starts: Ints, length: int) -> list[str]:
+def _spell(corpus: Corpus, starts: Ints, length: int) -> list[str]:
     """Phrases as they were written."""
-    places = starts[:, None] + np.arange(length)
-    gaps = tokens.gaps[places]
-    joints = np.where(gaps & HYPHEN, "-", np.where(gaps & OTHER, "/", " ")).astype(object)
-    joints[:, 0] = ""
-    forms = tokens.forms
-    return [
-        "".join([j + forms[f] for j, f in zip(between, row, strict=True)]).replace(LETTER_MARK, "")
-        for between, row in zip(joints.tolist(), tokens.ids[places].tolist(), strict=True)
-    ]
+    ids, gaps = corpus.tokens.ids, corpus.tokens.gaps
+    columns = [corpus.written[ids[starts]].tolist()]
+    for step in range(1, length):
+        between = gaps[starts + step]
+        columns.append(
+            np.where(between & HYPHEN, "-", np.where(between & OTHER, "/", " ")).tolist()
+        )
+        columns.append(corpus.written[ids[starts + step]].tolist())
+    return list(map("".join, zip(*columns, strict=True)))
 
 
 def _add_abbreviations(terms: dict[Key, _Term], corpus: Corpus, words: Words) -> None:
@@ -74,7 +75,7 @@ def _add_abbreviations(terms: dict[Key, _Term], corpus: Corpus, words: Words) ->
         some = starts[shorts - starts == length]
         keys = map(tuple, corpus.words[some[:, None] + np.arange(length)].tolist())
         forms = tokens.ids[some + length].tolist()
-        labels = _spell(tokens, some, length)
+        labels = _spell(corpus, some, length)
         for key, form, label, start in zip(keys, forms, labels, some.tolist(), strict=True):
             spellings[key].append((label, start))
             definitions[key, form] += 1
@@ -82,7 +83,7 @@ def _add_abbreviations(terms: dict[Key, _Term], corpus: Corpus, words: Words) ->
         if key not in terms:
             if len(spellings[key]) < corpus.least_definitions:
                 continue
-            label = Counter(label for label, _ in spellings[key]).most_common(1)[0][0]
+            label = mode(label for label, _ in spellings[key][:15])
             start = dict(spellings[key])[label]
             long_form = tokens.ids[start : start + len(key)].tolist()
             terms[key] = _Term(label, " ".join([words.folded[word] for word in long_form]))
@@ -132,7 +133,6 @@ def _link_heads(
             form = corpus.commonest_forms[word]
             head = builder.concept(ID_PREFIX + corpus.folded[form])
             # The word itself is already indexed, so the class is not looked for in text.
-            label = corpus.tokens.forms[form].replace(LETTER_MARK, "")
-            builder.name(head, label, PREFERRED | SILENT)
+            builder.name(head, corpus.written[form], PREFERRED | SILENT)
             for concept in concepts:
                 builder.link(concept, "broader", head)

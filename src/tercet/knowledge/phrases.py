@@ -9,7 +9,7 @@ from tercet.arrays import Bools, Ints, best, owners, spans
 from tercet.knowledge.columns import run_starts
 from tercet.knowledge.english import NEVER_IN_TERMS, may_end_term
 from tercet.knowledge.words import SMALL, Words
-from tercet.text.tokens import BREAK, TAIL, Tokens
+from tercet.text.tokens import BREAK, LETTER_MARK, TAIL, Tokens
 
 LINKING_WORDS = {
     "english": ("of",),
@@ -21,8 +21,8 @@ LINKING_WORDS = {
 }
 """Stop words that may stand inside a term, as in "angle of attack"."""
 HEAD_FIRST = frozenset(
-    ["arabic", "catalan", "french", "indonesian", "irish", "italian", "portuguese", "romanian", "spanish"]
-)  # fmt: skip
+    "arabic catalan french indonesian irish italian portuguese romanian spanish".split()  # noqa: SIM905
+)
 
 _LONGEST = 4
 _TIMES_CHANCE = 8
@@ -51,6 +51,8 @@ class Corpus:
         order = np.lexsort((-self.form_counts, self.form_words))
         self.commonest_forms = order[run_starts(self.form_words[order])]
         self.texts = owners(tokens.offsets)
+        self.written = np.array([form.removesuffix(LETTER_MARK) for form in tokens.forms], object)
+        self.letters = np.fromiter(map(len, self.folded), np.int64, len(self.folded))
 
         # Among a handful of texts, recurring in one of them is all that can be asked.
         self.least_texts = 1 if len(tokens) < 20 else 2 if len(tokens) < 200 else 3
@@ -104,7 +106,7 @@ def find_phrases(corpus: Corpus) -> Iterator[tuple[Ints, Ints, int]]:
     words, total = corpus.words, len(corpus.words)
     attached = corpus.tokens.gaps & (BREAK | TAIL) == 0
     continues = np.append(corpus.content & attached, [False] * _LONGEST)
-    places = np.flatnonzero(corpus.content & continues[1 : total + 1])
+    places: Ints = np.flatnonzero(corpus.content & continues[1 : total + 1])
     runs = _recurring(corpus, places, words[places], words[places + 1])
     runs = runs.select(_above_chance(corpus, runs, 1))
     for length in range(2, _LONGEST + 1):
@@ -173,8 +175,7 @@ def _spellings(corpus: Corpus, runs: _Runs, length: int) -> tuple[Ints, Ints]:
     _, firsts, counts = np.unique(phrases << 32 | hashes, return_index=True, return_counts=True)
     phrases, places = phrases[firsts], places[firsts]
     forms = tokens.ids[places[:, None] + np.arange(length)]
-    letters = np.array([len(corpus.folded[form]) for form in forms.ravel().tolist()], np.int64)
-    letters = letters.reshape(forms.shape).sum(axis=1)
+    letters = corpus.letters[forms].sum(axis=1)
     usual = corpus.form_counts[forms].sum(axis=1)
     leaders = run_starts(phrases)
     commonest = np.lexsort((places, -usual, -counts, phrases))[leaders]

@@ -16,7 +16,7 @@ from tercet.knowledge.graph import ConceptGraph
 
 _LONGEST_SIGNATURE = 16
 _CONCEPTS_AT_ONCE = 200_000
-_DOUBT = 0.5
+_DOUBT = 0.05
 """The vote that every sense has to start with. The lower it is, the less commonness counts."""
 _NEIGHBOURHOOD = 60
 """In a text with more names than this, votes are scaled down to as many voters."""
