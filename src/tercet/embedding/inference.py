@@ -13,7 +13,7 @@ from tercet.embedding.schedule import job_size, rate_at
 from tercet.embedding.settings import ModelSettings
 from tercet.errors import InputError
 
-_NOISE_ROWS = 2048
+_NOISE_ROWS = 8192
 """Draws that stand for each noise distribution, so that few of the tables' rows are read."""
 _FEWEST_EPOCHS = 20
 

@@ -19,9 +19,9 @@ def group_size(settings: ModelSettings) -> int:
     """How many targets of one kind, in one block, share their noise rows.
 
     Each noise row takes the whole group's steps at once, so a higher rate needs smaller groups.
+    Groups of 16 are a few percent faster, and give clearly worse document vectors.
     """
-    rate = settings.learning_rate * settings.window_weight
-    return 16 if rate <= 0.025 else 8 if rate <= 0.045 else 4
+    return 8 if settings.learning_rate * settings.window_weight <= 0.045 else 4
 
 
 def padded_table(rows: int, dimensions: int) -> Floats:

@@ -94,7 +94,7 @@ def model_settings(name: str, *, documents: int, tokens: int, **overrides: Any) 
     if name == "tercet":
         return replace(_default_model(documents, tokens), **overrides)
     paper = ModelSettings(
-        name=name, use_concepts=name != "pv", relation_strength=1.0 if name == "sd2vr" else 0.0
+        name=name, use_concepts=name != "pv", relation_strength=5.0 if name == "sd2vr" else 0.0
     )
     return replace(paper, **overrides)
 
