@@ -4,7 +4,7 @@ from tercet.formats.docstrings import standard_library_documents
 from tercet.index import FilePath, Index
 
 QUERIES = [
-    "remove a folder and everything in it",
+    "delete a directory tree",
     "run a shell command and capture its output",
     "regular expression",
     "wait until another thread releases the lock",

@@ -56,10 +56,10 @@ def training_corpus(snapshot: Snapshot, settings: ModelSettings) -> tuple[Corpus
         shards.append(interleave(word_rows, segment.words.offsets, placed))
         segment.release()
     relations = None
-    if graph is not None and len(concepts.terms):
+    if snapshot.linker is not None and len(concepts.terms):
         pairs = np.unique(np.concatenate(namings))
         sizes = np.bincount(pairs >> 32, minlength=len(concepts.terms))
-        links = concepts.of_term[graph.links()]
+        links = concepts.of_term[snapshot.linker.links()]
         relations = Relations(
             offsets_of(sizes), pairs.astype(np.int32), links[(links >= 0).all(axis=1)]
         )

@@ -10,7 +10,7 @@ from tercet import progress
 from tercet.arrays import Array, Floats, Ints, offsets_of, unit
 from tercet.jit import kernel
 
-NEIGHBOURS = 20
+NEIGHBOURS = 24
 EXACT_DOCUMENTS = 30_000
 _CELL_SIZE = 500
 _MOST_CELLS = 4096
@@ -59,7 +59,7 @@ class Nearest:
         """For a vectors pack, without each document itself. Weights add up to one, or to zero."""
         others = np.argsort(self.found == own[:, None], axis=1, kind="stable")[:, :NEIGHBOURS]
         found = np.take_along_axis(self.found, others, axis=1)
-        weights = np.take_along_axis(self.cosines, others, axis=1).clip(min=0) ** 3
+        weights = np.take_along_axis(self.cosines, others, axis=1).clip(min=0) ** 2
         weights[found == own[:, None]] = 0
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
         return {"neighbours": found, "closeness": weights}

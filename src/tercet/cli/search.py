@@ -2,8 +2,9 @@
 
 import sys
 import textwrap
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +19,7 @@ from tercet.cli.options import (
 )
 from tercet.cli.output import print_json
 from tercet.display import plain, say
+from tercet.errors import InputError
 
 if TYPE_CHECKING:
     from tercet.ranking.hits import Hit, Hits
@@ -25,31 +27,94 @@ if TYPE_CHECKING:
 
 def search(
     index: IndexPath,
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")],
+    query: Annotated[
+        list[str] | None, typer.Argument(metavar="QUERY", help="What to look for.")
+    ] = None,
     k: Count = 10,
     ranker: RankerName = "tercet",
     settings: RankerSettings = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the expanded query and each score's parts.")
+    ] = False,
+    relevant: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Expand from this document.")
+    ] = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="TERM", help="Take out a word or a concept's id.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None, typer.Option(metavar="TERM=N", help="Reweight a word or a concept.")
+    ] = None,
+    save_query: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the expanded query as JSON.")
+    ] = None,
+    query_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Search with a saved query, not QUERY.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Search an index."""
     from tercet.index import Index
+    from tercet.ranking.expanded import ExpandedQuery
 
-    hits = Index.open(index).search(" ".join(query), k, ranker, **ranker_settings(ranker, settings))
+    if (query is None) == (query_file is None):
+        raise InputError("Give either a query or --query-file.")
+    find = partial(
+        Index.open(index).search, k=k, ranker=ranker, **ranker_settings(ranker, settings)
+    )
+    hits = find(" ".join(query or ()) if query_file is None else ExpandedQuery.load(query_file))
+    if relevant or drop or weight:
+        weights = dict.fromkeys(drop or (), 0.0) | dict(map(_weight, weight or ()))
+        edited = hits.expanded.mark_relevant(*relevant) if relevant else hits.expanded
+        for term, amount in weights.items():
+            edited = edited.reweight(term, amount)
+        hits = find(edited)
+    if save_query:
+        hits.expanded.save(save_query)
     if hits.message:
         say(hits.message)
     if json:
-        print_json({"hits": [hit.todict() for hit in hits], "message": hits.message})
-    else:
-        print_hits(hits)
+        print_json(hits.todict(explain=explain))
+        return
+    if explain:
+        _print_explanation(hits.explain())
+    print_hits(hits, parts=explain)
 
 
-def print_hits(hits: "Hits") -> None:
+def _weight(assignment: str) -> tuple[str, float]:
+    term, _, number = assignment.rpartition("=")
+    try:
+        return term, float(number if term else "")
+    except ValueError:
+        raise InputError(f"--weight takes TERM=NUMBER, not {assignment!r}.") from None
+
+
+def _print_explanation(explanation: dict[str, Any]) -> None:
+    query, labels = explanation["query"], explanation["labels"]
+    lines = {
+        "Words": [f"{word} {weight:g}" for word, weight in query["words"].items()],
+        "Unknown": explanation["unknown"],
+        "Concepts": [f"{label} [{concept}]" for concept, label in labels.items()],
+        "Expansion": [f"{word} {weight:.3f}" for word, weight in query["expansion"].items()],
+    }
+    for name, entries in lines.items():
+        if entries:
+            print(
+                textwrap.fill(plain(f"{name}: {', '.join(entries)}"), 100, subsequent_indent="  ")
+            )
+    print()
+
+
+def print_hits(hits: "Hits", *, parts: bool = False) -> None:
     for rank, hit in enumerate(hits, 1):
         title = typer.style(textwrap.shorten(plain(hit.title), 200), bold=True)
         label = typer.style(f"[{plain(hit.id)}] {hit.score:.3f}", dim=True)
         typer.echo(f"{rank:>2}. {title}  {label}" if hit.title else f"{rank:>2}. {label}")
         if hit.snippet and hit.snippet != hit.title:
             typer.echo(f"    {_highlighted(hit)}")
+        if parts:
+            shares = (f"{name} {share:.3f}" for name, share in hit.parts.items() if share)
+            typer.secho(f"    = {' + '.join(shares)}", dim=True)
 
 
 def _highlighted(hit: "Hit") -> str:

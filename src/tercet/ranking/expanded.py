@@ -1,8 +1,10 @@
 """The expanded query as data, which a user can export, edit and search with again."""
 
-import math
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from tercet.errors import InputError
@@ -49,6 +51,17 @@ class ExpandedQuery:
     def todict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "ExpandedQuery":
+        try:
+            return cls.fromdict(json.loads(Path(path).read_bytes()))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not a saved query: {error}") from None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        text = json.dumps(self.todict(), indent=2, ensure_ascii=False)
+        Path(path).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+
     def reweight(self, term: str, weight: float) -> "ExpandedQuery":
         """Set the weight of a word or a concept's id, in any letter case. A new word is added."""
         changes: dict[str, Any] = {}
@@ -74,5 +87,4 @@ class ExpandedQuery:
 
 def _is_weighted(entry: tuple[object, object]) -> bool:
     key, weight = entry
-    is_number = isinstance(weight, int | float) and math.isfinite(min(weight, 2 * _HEAVIEST))
-    return isinstance(key, str) and is_number and 0 <= weight <= _HEAVIEST  # type: ignore[operator]
+    return isinstance(key, str) and isinstance(weight, int | float) and 0 <= weight <= _HEAVIEST

@@ -12,7 +12,7 @@ from tercet.ranking.query import Query
 from tercet.ranking.ranker import NOTHING, Ranker, Ranking, parameter
 from tercet.ranking.semantic import query_vector
 from tercet.ranking.terms import NO_TERMS, Terms
-from tercet.ranking.weighting import TITLE_WEIGHT
+from tercet.ranking.weighting import BURSTINESS, TITLE_WEIGHT
 from tercet.store.field import Matches
 
 _POOL = 300
@@ -29,7 +29,7 @@ class Fused(Ranker):
     b: float = parameter(0.5, high=0.99)
     title: float = parameter(TITLE_WEIGHT, high=100)
     """How many more times a title's words count."""
-    burstiness: float = parameter(1.0, high=4)
+    burstiness: float = parameter(BURSTINESS, high=4)
     """Favours query words that recur in the documents that have them."""
     novelty: float = parameter(0.5, high=10)
     """Favours query words that say something the others do not."""
@@ -43,12 +43,12 @@ class Fused(Ranker):
     vector_weight: float = parameter(0.3, high=1)
     encoder_weight: float = parameter(0.45, high=1)
     feedback_documents: int = parameter(10, high=1000)
-    feedback_terms: int = parameter(30, high=1000)
+    feedback_terms: int = parameter(50, high=1000)
     feedback_weight: float = parameter(0.4, high=0.99)
     feedback_shift: float = parameter(0.5, high=1)
     """How far the query's vector moves toward the feedback documents."""
     title_bonus: float = parameter(0.4, high=100)
-    complete_bonus: float = parameter(1.0, high=100)
+    complete_bonus: float = parameter(0.7, high=100)
     """Shared among the documents that have every query word."""
     exhaustive: int = parameter(50_000)
     """Up to this many documents, every vector is compared with the query's."""

@@ -140,6 +140,10 @@ class Hits(Sequence[Hit]):
             labels = {graph.ids[c]: graph.labels[c] for c in self.query.concepts.ids.tolist()}
         return {"query": expanded.todict(), "labels": labels, "unknown": self.query.unknown}
 
+    def todict(self, *, explain: bool = False) -> dict[str, Any]:
+        hits = [hit.todict() | ({"parts": hit.parts} if explain else {}) for hit in self]
+        return {"hits": hits, "message": self.message} | (self.explain() if explain else {})
+
     @property
     def message(self) -> str | None:
         """Why nothing was found, if nothing was."""

@@ -9,6 +9,7 @@ from tercet.arrays import Array, Floats, Ints
 from tercet.ranking.terms import Terms
 from tercet.store.field import Field, Matches
 
+BURSTINESS = 0.4
 TITLE_WEIGHT = 3.0
 """How many more times a title's words count, where titles count more."""
 
@@ -43,11 +44,11 @@ class Weighting:
     def idf(self, terms: Ints) -> Floats:
         return idf(self.field.documents, self.field.counts(terms)[0])
 
-    def importance(self, terms: Ints, burstiness: float = 1.0) -> Floats:
+    def importance(self, terms: Ints, burstiness: float = BURSTINESS) -> Floats:
         """Idf, raised for terms that recur where they occur: those are what a text is about."""
         documents, occurrences = self.field.counts(terms)
         recurrence = np.minimum((occurrences + 2.6) / (documents + 2), 3)
-        return np.asarray(idf(self.field.documents, documents) * recurrence ** (burstiness / 2))
+        return np.asarray(idf(self.field.documents, documents) * recurrence**burstiness)
 
     def frequencies(self, matches: Matches) -> Array:
         if not self.title:
