@@ -41,7 +41,8 @@ class Text:
 
 @dataclass
 class Result:
-    seconds: float
+    seconds: Floats
+    """By the clock, and of processor time, which other work on the machine disturbs less."""
     words: Floats
     documents: Floats
     inferred: Floats
@@ -150,10 +151,10 @@ def run_gensim(text: Text, settings: ModelSettings, threads: int) -> Result:
     return Result(seconds, model.wv[list(text.rows)], model.dv.vectors, np.array(inferred))
 
 
-def timed(work: Callable[[], object]) -> tuple[float, object]:
-    start = time.perf_counter()
+def timed(work: Callable[[], object]) -> tuple[Floats, object]:
+    start = np.array([time.perf_counter(), time.process_time()])
     result = work()
-    return time.perf_counter() - start, result
+    return [time.perf_counter(), time.process_time()] - start, result
 
 
 def word_similarity(path: Path, rows: dict[str, int], vectors: Floats) -> float:
@@ -184,8 +185,8 @@ def main() -> None:
     text = read_text(options.data, paper.min_count)
     tokens = sum(map(len, text.trained))
     print(f"{len(text.trained):,} documents, {tokens:,} tokens, {len(text.rows):,} words\n")
-    print("| System | M tokens/s | Against gensim | WordSim-353 | SimLex-999 | Held-out MRR |")
-    print("|---|---|---|---|---|---|")
+    speeds = "M tokens/s | M tokens/CPU s"
+    print(f"| System | {speeds} | WordSim-353 | SimLex-999 | Held-out MRR |\n{'|---' * 6}|")
     peer_seconds = None
     for system in sorted(options.systems, key=systems.index):
         if system == "gensim":
@@ -200,10 +201,12 @@ def main() -> None:
             word_similarity(options.data / "gold" / name, text.rows, result.words)
             for name in ("wordsim353.tsv", "simlex999.txt")
         )
-        speed = tokens * options.epochs / result.seconds / 1e6
-        ratio = f"{peer_seconds / result.seconds:.1f}x" if peer_seconds else ""
+        cells = [f"{speed:.2f}" for speed in tokens * options.epochs / result.seconds / 1e6]
+        if peer_seconds is not None:
+            ratios = peer_seconds / result.seconds
+            cells = [f"{cell} ({ratio:.1f}x)" for cell, ratio in zip(cells, ratios, strict=True)]
         print(
-            f"| {system} | {speed:.2f} | {ratio} | {wordsim:.3f} | {simlex:.3f} "
+            f"| {system} | {' | '.join(cells)} | {wordsim:.3f} | {simlex:.3f} "
             f"| {reciprocal_rank(text, result):.3f} |",
             flush=True,
         )
