@@ -21,7 +21,9 @@ class Evaluation:
     means: dict[str, float]
     """Measure to its mean over every judged topic."""
     per_query: dict[str, dict[str, float]]
-    """Measure to topic to value. Topics have the ids and the order of the qrels."""
+    """Measure to topic to value. Topics have the ids and the order that the qrels gave them."""
+    topics: list[str]
+    """Every judged topic."""
     unanswered: list[str]
     """Judged topics for which the run has no hits. They count as zero."""
     unjudged: list[str]
@@ -31,6 +33,23 @@ class Evaluation:
 
     def __getitem__(self, measure: str) -> float:
         return self.means[measure]
+
+    def caveats(self) -> list[str]:
+        """What a reader of the means should be told."""
+        notes = []
+        if self.unanswered:
+            notes.append(
+                f"no hits for {len(self.unanswered)} of {len(self.topics)} judged topics, "
+                f"counted as zero ({_sample(self.unanswered)})."
+            )
+        if self.unjudged:
+            notes.append(
+                f"no judgements for {len(self.unjudged)} of its topics, "
+                f"left out ({_sample(self.unjudged)})."
+            )
+        if not self.judged_hits and self.unanswered != self.topics:
+            notes.append("no hit is judged. Check that the qrels use the same document ids.")
+        return notes
 
 
 def evaluate(
@@ -68,6 +87,7 @@ def evaluate(
     return Evaluation(
         means={name: fmean(values.values()) for name, values in per_query.items()},
         per_query=per_query,
+        topics=list(qrels),
         unanswered=[topic for topic, ranking in graded.items() if not len(ranking.ranked)],
         unjudged=[topic for topic in run if topic not in matched],
         judged_hits=sum(ranking.judged_count() for ranking in graded.values()),

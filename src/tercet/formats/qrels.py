@@ -17,21 +17,24 @@ def read_qrels(path: FilePath, encoding: str = DEFAULT_ENCODING) -> Qrels:
     if path.is_dir():
         path = _test_split(path)
     qrels: Qrels = {}
+    widths = {3, 4}
     with open_text(path, encoding) as lines:
         for number, line in enumerate(lines, 1):
             line = line.lstrip("\ufeff").strip()
             if not line or line.startswith("# "):
                 continue
-            try:
-                topic, document, grade = _judgement(line)
-            except ValueError:
+            columns = _columns(line)
+            if len(columns) not in widths or (grade := _grade(columns[-1])) is None:
                 if line.startswith("#") or _is_heading(line):
                     continue
                 raise InputError(
                     f"{path}, line {number}: {line!r:.80} is not a judgement. Qrels have the "
                     "columns topic, 0, document and a whole-number grade (TREC), or topic, "
                     "document and grade with tabs between (BEIR)."
-                ) from None
+                )
+            # Otherwise a TREC line that has lost its grade would pass for a BEIR one.
+            widths = {len(columns)}
+            topic, document = unescape(columns[0]), unescape(columns[-2])
             if (earlier := qrels.setdefault(topic, {}).setdefault(document, grade)) != grade:
                 raise InputError(
                     f"{path}, line {number}: document {document!r} is graded both {earlier} and "
@@ -53,15 +56,21 @@ def _is_heading(line: str) -> bool:
     return len(columns) > 2 and columns[-1].strip('"').lower() in _GRADE_HEADINGS
 
 
-def _judgement(line: str) -> tuple[str, str, int]:
-    if (line.count("\t") in (2, 3) and all(columns := tab_separated(line))) or len(
-        columns := line.split()
-    ) in (3, 4):
-        topic, document, grade = columns[0], columns[-2], columns[-1]
-    else:
-        topic, _, rest = line.split(None, 2)
-        document, grade = rest.rsplit(None, 1)
-    value = float(grade)
-    if not value.is_integer() or abs(value) > _HIGHEST_GRADE:
-        raise ValueError(grade)
-    return unescape(topic), unescape(document), int(value)
+def _columns(line: str) -> list[str]:
+    """Three columns or four. Ids may hold spaces, with or without tabs to tell them apart."""
+    words = line.split()
+    if len(words) == 4 and words[1] in ("0", "Q0"):
+        return words
+    if len(cells := tab_separated(line)) in (3, 4) and all(cells):
+        return cells
+    if len(words) > 4:
+        return [*words[:2], *line.split(None, 2)[2].rsplit(None, 1)]
+    return words
+
+
+def _grade(text: str) -> int | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() and abs(value) <= _HIGHEST_GRADE else None

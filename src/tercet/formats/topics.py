@@ -149,9 +149,9 @@ def _tabulated_topics(text: str, path: Path) -> Iterator[_Topic]:
                 f"{path}, line {line}: this is not a topic. "
                 "Put an id, a tab and a query on each line, or give TREC or BEIR topics."
             )
-        if position == 0 and keys_named(_ID_NAMES, {cells[0]: ""}) and " " not in cells[1].strip():
-            names = [cell.strip().lower() for cell in cells[1:]]
+        if position == 0 and keys_named(_ID_NAMES, {cells[0]: ""}):
+            names = [cell.lower() for cell in cells[1:]]
             if not keys_named(_SYNONYMS["title"], dict.fromkeys(names)):
                 names[0] = "title"
             continue
-        yield line, cells[0].strip(), dict(zip(names, cells[1:], strict=False))
+        yield line, cells[0], dict(zip(names, cells[1:], strict=False))
