@@ -7,37 +7,71 @@ import io
 import lzma
 import os
 import re
-import tempfile
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from tercet.errors import InputError
+from tercet.errors import InputError, TercetError
+from tercet.formats import limits
 from tercet.progress import Advance
 
 FilePath = str | os.PathLike[str]
 
 DEFAULT_ENCODING = "utf-8"
+STANDARD_INPUT = "-"
 _BUFFER = 1 << 16
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz|\d?z)$", re.IGNORECASE)
 
 
+class _Counted(io.RawIOBase):
+    """A file's bytes as they lie on disk. Each read is full, even from a pipe."""
+
+    def __init__(self, file: Any, advance: Advance | None) -> None:
+        self._file, self._advance = file, advance
+        self.count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self._file.readinto(buffer)
+        self.count += count
+        if self._advance and count:
+            self._advance(count)
+        return count
+
+
+class _Spool(io.RawIOBase):
+    """Takes what a decompressor pushes out, as far as the limit on expansion."""
+
+    def __init__(self, file: IO[bytes], path: FilePath, packed: _Counted) -> None:
+        self._file, self._path, self._packed = file, path, packed
+
+    def write(self, data: Any) -> int:
+        limits.check_expansion(self._path, self._packed.count, self._file.tell())
+        return self._file.write(data)
+
+
 @contextmanager
-def _open_unix_compress(file: IO[bytes]) -> Iterator[IO[bytes]]:
+def _unix_compressed(file: IO[bytes], path: FilePath, packed: _Counted) -> Iterator[IO[bytes]]:
+    import tempfile
+
     import ncompress
 
     with tempfile.TemporaryFile() as unpacked:
-        ncompress.decompress(file, unpacked)
+        ncompress.decompress(file, _Spool(unpacked, path, packed))  # type: ignore[call-overload]
         unpacked.seek(0)
         yield unpacked
 
 
+_UNIX_COMPRESS = b"\x1f\x9d"
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
-    rb"\x1f\x9d": _open_unix_compress,
-    rb"BZh[1-9]": bz2.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
 _COMPRESSORS: dict[str, Callable[[IO[bytes], str], Any]] = {
@@ -52,6 +86,8 @@ def _reading(path: FilePath) -> Iterator[None]:
     """Turn the system's and the decompressors' errors into ones a user can act on."""
     try:
         yield
+    except TercetError:
+        raise
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Check the path.") from error
     except IsADirectoryError as error:
@@ -66,13 +102,26 @@ def _reading(path: FilePath) -> Iterator[None]:
         ) from error
 
 
-class _Content(io.RawIOBase):
-    """A file's decompressed bytes. Progress is counted in the bytes on disk."""
+@contextmanager
+def parsing(path: FilePath, kind: str) -> Iterator[None]:
+    """Around another library's parser, which may fail in any way on a damaged file."""
+    try:
+        yield
+    except TercetError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be read as {kind} ({str(error) or type(error).__name__:.200}). "
+            "If it opens elsewhere, save it again; if not, copy it again."
+        ) from error
 
-    def __init__(self, path: FilePath, file: IO[bytes], stream: Any, advance: Advance | None):
-        self._path, self._file, self._stream = path, file, stream
-        self._advance = advance if file.seekable() else None
-        self._reported = 0
+
+class _Content(io.RawIOBase):
+    """A file's decompressed bytes."""
+
+    def __init__(self, path: FilePath, packed: _Counted, stream: Any) -> None:
+        self._path, self._packed, self._stream = path, packed, stream
+        self._count = 0
 
     def readable(self) -> bool:
         return True
@@ -80,39 +129,65 @@ class _Content(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _reading(self._path):
             count: int = self._stream.readinto(buffer)
-        self.report(self._file.tell() if self._advance else 0)
+        self._count += count
+        limits.check_expansion(self._path, self._packed.count, self._count)
         return count
-
-    def report(self, position: int) -> None:
-        if self._advance and position > self._reported:
-            self._advance(position - self._reported)
-            self._reported = position
-
-    def seekable(self) -> bool:
-        return self._file.seekable()
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        with _reading(self._path):
-            return int(self._stream.seek(offset, whence))
 
 
 @contextmanager
 def open_binary(path: FilePath, advance: Advance | None = None) -> Iterator[io.BufferedReader]:
     """A file's bytes, decompressed if it is gzip, bzip2, xz or Unix compress, whatever its name.
 
-    `advance` is told of the bytes read from disk; they add up to the file's size.
+    The path "-" is standard input. `advance` is told of the bytes read from disk.
     """
     with ExitStack() as stack:
         with _reading(path):
-            stream = file = stack.enter_context(Path(path).open("rb"))
-            start = file.peek(8)
+            piped = os.fspath(path) == STANDARD_INPUT
+            file = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+        yield stack.enter_context(unpacked(file, path, advance))
+
+
+@contextmanager
+def unpacked(
+    file: IO[bytes], path: FilePath, advance: Advance | None = None
+) -> Iterator[io.BufferedReader]:
+    """`open_binary` for a file that is already open, such as a member of an archive."""
+    packed = _Counted(file, advance)
+    with ExitStack() as stack:
+        with _reading(path):
+            stream: Any = io.BufferedReader(packed, _BUFFER)
+            start = stream.peek()
+            if start.startswith(_UNIX_COMPRESS):
+                stream = stack.enter_context(_unix_compressed(stream, path, packed))
             for signature, decompress in _DECOMPRESSORS.items():
                 if re.match(signature, start):
-                    stream = stack.enter_context(decompress(file))
-        content = _Content(path, file, stream, advance)
-        size = os.fstat(file.fileno()).st_size
-        yield stack.enter_context(io.BufferedReader(content, _BUFFER))
-        content.report(size)
+                    stream = stack.enter_context(decompress(stream))
+        yield stack.enter_context(io.BufferedReader(_Content(path, packed, stream), _BUFFER))
+
+
+def read_whole(stream: io.BufferedReader, path: FilePath) -> bytes:
+    """All of a stream, for a parser that cannot take it in pieces."""
+    whole = io.BytesIO()
+    while piece := stream.read(16 * _BUFFER):
+        whole.write(piece)
+        limits.check_whole(path, whole.tell())
+    return whole.getvalue()
+
+
+def read_zip(stream: io.BufferedReader, path: FilePath, kind: str) -> io.BytesIO:
+    """An Office file, which is a zip archive, once its unpacked size is known to be in bounds."""
+    import zipfile
+
+    content = read_whole(stream, path)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path} is in Office's old format, or has a password. Save it as .{kind}, with none."
+        )
+    with parsing(path, kind), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    limits.check_expansion(path, len(content), size)
+    limits.check_whole(path, size)
+    return io.BytesIO(content)
 
 
 @contextmanager
@@ -126,7 +201,24 @@ def open_text(
 
 def read_text(path: FilePath, encoding: str = DEFAULT_ENCODING) -> str:
     with open_text(path, encoding) as text:
-        return text.read()
+        return whole_text(text, path)
+
+
+def whole_text(text: IO[str], path: FilePath) -> str:
+    pieces, size = [], 0
+    while piece := text.read(16 * _BUFFER):
+        pieces.append(piece)
+        limits.check_whole(path, size := size + len(piece))
+    return "".join(pieces)
+
+
+def lines_of(text: IO[str], path: FilePath) -> Iterator[str]:
+    """A file's lines. One that is too long is refused before the rest of it is read."""
+    longest = limits.LINE_CHARACTERS
+    for number, line in enumerate(iter(partial(text.readline, longest), ""), 1):
+        if len(line) == longest:
+            raise limits.document_too_long(f"{path}, line {number}")
+        yield line
 
 
 @contextmanager
