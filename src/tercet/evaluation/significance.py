@@ -1,4 +1,4 @@
-"""Paired tests of whether runs differ from a baseline by more than the choice of topics explains."""
+"""Paired tests of whether runs differ from a baseline by more than chance explains."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

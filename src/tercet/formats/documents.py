@@ -62,7 +62,7 @@ def read_documents(
             f"There is no format {options.format!r}. Give --format one of: {', '.join(FORMATS)}."
         )
     single = isinstance(sources, str | os.PathLike | Mapping | Document)
-    items: Iterator[Any] = iter([sources] if single else sources)  # type: ignore[arg-type]
+    items: Iterator[Any] = iter([sources] if single else sources)  # type: ignore[arg-type,list-item]
     # Leading paths are listed first: a wrong one is refused at once, and the total is known.
     files: list[_File] = []
     total = None

@@ -23,9 +23,12 @@ def read_qrels(path: FilePath, encoding: str = DEFAULT_ENCODING) -> Qrels:
             line = line.lstrip("\ufeff").strip()
             if not line or line.startswith("# "):
                 continue
-            columns = _columns(line)
+            columns = _columns(line, widths)
             if len(columns) not in widths or (grade := _grade(columns[-1])) is None:
-                if line.startswith("#") or _is_heading(line):
+                if line.startswith("#"):
+                    continue
+                if _is_heading(line):
+                    widths = {3} if line.count("\t") == 2 else widths
                     continue
                 raise InputError(
                     f"{path}, line {number}: {line!r:.80} is not a judgement. Qrels have the "
@@ -56,10 +59,10 @@ def _is_heading(line: str) -> bool:
     return len(columns) > 2 and columns[-1].strip('"').lower() in _GRADE_HEADINGS
 
 
-def _columns(line: str) -> list[str]:
+def _columns(line: str, widths: set[int]) -> list[str]:
     """Three columns or four. Ids may hold spaces, with or without tabs to tell them apart."""
     words = line.split()
-    if len(words) == 4 and words[1] in ("0", "Q0"):
+    if 4 in widths and len(words) == 4 and words[1] in ("0", "Q0"):
         return words
     if len(cells := tab_separated(line)) in (3, 4) and all(cells):
         return cells

@@ -11,7 +11,8 @@ _TAG_END = r"(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>"
 _NAME = r"[A-Za-z][\w.:-]*+"
 OPENING_TAG = re.compile(rf"<({_NAME}){_TAG_END}")
 _MARKUP = re.compile(rf"</?{_NAME}{_TAG_END}|<[!?][A-Za-z][^<>]*+>")
-_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
+# One that is never closed stays text; giving up at the next opening keeps the search linear.
+_UNSEEN = re.compile(r"<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1\s*>", re.I | re.S)
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _ENTITY = re.compile(r"&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{1,32});")
 _BLANK_LINES = re.compile(r"\n\s*\n\s*")
