@@ -13,6 +13,8 @@ Bools = NDArray[np.bool_]
 Arrays = Mapping[str, Array]
 """Named arrays: the form in which everything is saved, mapped back and sent to workers."""
 
+_STRIDE = 16
+
 
 def offsets_of(lengths: ArrayLike) -> Ints:
     """Where each row starts, and where the last one ends."""
@@ -43,13 +45,24 @@ def locate(ordered: Ints, wanted: Ints) -> Ints:
     return np.where(ordered.take(places, mode="clip") == wanted, places, -1)
 
 
+def distinct(values: Ints) -> Ints:
+    """Sorted and without repeats; several times quicker than `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
 def best(scores: Array, count: int) -> Ints:
     """Indices of the highest scores, best first; ties go to the lower index."""
     if count <= 0:
         return np.empty(0, np.int64)
     if count >= len(scores):
         return np.argsort(-scores, kind="stable")
-    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    contenders = np.empty(0, np.int64)
+    if len(scores) > 8 * _STRIDE * (rank := 2 * count // _STRIDE + 8):
+        # A sample suggests a bar that, nearly always, a few more than enough scores clear.
+        contenders = np.flatnonzero(scores > np.sort(scores[::_STRIDE])[-rank])
+    if len(contenders) < count:
+        contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
 

@@ -65,12 +65,16 @@ class Kernel(Generic[P, R]):
 
     def sized(self, steps: int) -> Callable[P, R]:
         """The quicker way to run about this many loop steps, start-up included."""
+        return self.compiled if self.pays_off(steps) else self.interpreted
+
+    def pays_off(self, steps: int) -> bool:
+        """Whether the work done without this kernel, with this much more, justifies loading it."""
         if "compiled" in vars(self):
-            return self.compiled
+            return True
         self._interpreted_steps += steps
         # Once Numba is loaded a kernel is cheap to fetch; until then its import must pay off.
         limit = _WORTH_COMPILING * (1 if "numba" in sys.modules else 5)
-        return self.compiled if self._interpreted_steps > limit else self.interpreted
+        return self._interpreted_steps > limit
 
     @cached_property
     def compiled(self) -> Callable[P, R]:

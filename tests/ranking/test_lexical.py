@@ -3,12 +3,16 @@
 import math
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tercet.building import segments
 from tercet.errors import InputError
+from tercet.ranking.batch import bm25_batch
+from tercet.ranking.lexical import Bm25
+from tercet.ranking.query import Query, known_words
 
 WORDS = st.sampled_from(["ant", "bee", "cat", "dog", "elk", "fox", "the"])
 TEXTS = st.lists(st.lists(WORDS, max_size=12).map(" ".join), min_size=1, max_size=12)
@@ -99,3 +103,30 @@ def test_a_query_of_stop_words_alone_still_searches(lexical):
 def test_mistakes_are_named(lexical, options, cause):
     with pytest.raises(InputError, match=cause):
         lexical(["ant"]).search("ant", **options)
+
+
+@given(st.integers(0, 99), st.sampled_from([1, 3, 10, 500]), st.booleans())
+def test_the_batch_kernel_equals_single_searches_bit_for_bit(zipfian, seed, k, masked):
+    generator = np.random.default_rng(seed)
+    texts = [zipf_text(generator, generator.integers(0, 8)) for _ in range(10)]
+    snapshot, ranker = zipfian.snapshot, Bm25()
+    allowed = generator.random(snapshot.size) < 0.5 if masked else None
+    words = known_words(snapshot, snapshot.analyzer.tokenize(texts))
+    batch = bm25_batch(zipfian.collection.words(), words, allowed, k)
+    for text, found in zip(texts, batch, strict=True):
+        single = ranker.rank(zipfian.collection, Query(snapshot, text, allowed), k)
+        assert found.docs.tolist() == single.docs.tolist()
+        assert found.scores.tolist() == single.scores.tolist()
+
+
+def zipf_text(generator, length):
+    return " ".join(f"w{rank}" for rank in generator.zipf(1.3, length) % 3000)
+
+
+@pytest.fixture(scope="module")
+def zipfian(lexical):
+    generator = np.random.default_rng(0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(segments, "BATCH_CHARACTERS", 50_000)
+        patch.setattr(segments, "SEGMENT_TOKENS", 30_000)
+        return lexical([zipf_text(generator, generator.integers(0, 20)) for _ in range(8000)])

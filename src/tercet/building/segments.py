@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
@@ -107,7 +107,7 @@ def _write_segment(
 
     with closing(StoredWriter(transaction.new_file("stored", "sqlite"))) as stored:
         halves = concatenate(stored_tokens(stored))
-    tokens = Tokens(halves.forms, halves.ids, halves.gaps, halves.offsets[::2].copy())
+    tokens = replace(halves, offsets=halves.offsets[::2].copy())
     title_sizes = np.diff(halves.offsets)[::2]
     lexicon = analyzer.lexicon(tokens.forms)
     arrays = text_arrays(ids, tokens, title_sizes, lexicon, terms.number(lexicon.terms))

@@ -1,12 +1,14 @@
 """The default ranker: lexical and vector evidence, fused, with feedback. See docs/ranking.md."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from tercet.arrays import Bools, Floats, Ints, best, unit
+from tercet.arrays import Floats, Ints, best, distinct, unit
 from tercet.ranking.aspects import Aspects, Pool, concept_aspects
 from tercet.ranking.collection import Collection
+from tercet.ranking.fusion import Fusion, Probe
 from tercet.ranking.known_items import exact_titles, holders_of_all, title_overlaps
 from tercet.ranking.query import Query
 from tercet.ranking.ranker import NOTHING, Ranker, Ranking, parameter
@@ -57,33 +59,8 @@ class Fused(Ranker):
         return _Search(self, collection, query, k).run()
 
 
-@dataclass(frozen=True)
-class _Probe:
-    """A query vector, and the stored document vectors that it is compared with."""
-
-    name: str
-    table: str
-    vector: Floats
-    weight: float
-    floor: float
-    """The cosine that earns nothing."""
-
-
-@dataclass(frozen=True)
-class _Fusion:
-    docs: Ints
-    parts: dict[str, Floats]
-    scores: Floats
-    matching: Bools
-    cosines: list[Floats]
-
-    def leaders(self, count: int) -> Ints:
-        places = np.flatnonzero(self.matching)
-        return places[best(self.scores[places], count)]
-
-
 class _Search:
-    """One query's work. Lexical evidence is a score for every document, by name."""
+    """One query's work."""
 
     def __init__(self, ranker: Fused, collection: Collection, query: Query, k: int) -> None:
         self.ranker, self.collection, self.query, self.k = ranker, collection, query, k
@@ -96,40 +73,77 @@ class _Search:
             self.vector = query_vector(collection, query.words, query.concepts)
 
     def run(self) -> Ranking:
-        ranker, size = self.ranker, self.snapshot.size
         aspects = {"words": self._word_aspects()}
         aspects["concepts"], concepts = self._concept_aspects()
-        if not any(len(found.docs) for found in aspects.values()) and not self.vector.any():
-            return NOTHING
         total = sum(found.weights.sum() for found in aspects.values()) or 1.0
-        aspects = {name: replace(a, weights=a.weights / total) for name, a in aspects.items()}
-        lexical = {
-            name: a.scores(size, self.own_share) for name, a in aspects.items() if len(a.docs)
+        aspects = {
+            name: replace(found, weights=found.weights / total)
+            for name, found in aspects.items()
+            if len(found.docs)
         }
+        if not aspects and not self.vector.any():
+            return NOTHING
         probes = self._probes()
-        fusion = self._fuse(lexical, probes)
-        if self.own_share < 1 and lexical:
-            docs = fusion.docs[fusion.leaders(_POOL)]
-            pool, lexical["neighbours"] = Pool(self.snapshot, docs), np.zeros(size)
-            for found in aspects.values():
-                lexical["neighbours"][docs] += found.neighbour_gains(pool, self.own_share)
-            fusion = self._fuse(lexical, probes, fusion)
-
+        fusion = self._first_pass(aspects).probed(self.snapshot, probes)
+        if self.own_share < 1 and aspects:
+            fusion = fusion.with_scores("neighbours", self._neighbour_gains(fusion, aspects))
         docs, trust = self._feedback_documents(fusion)
         expansion = self._expansion(docs, trust)
+        if len(expansion):
+            fusion = fusion.with_scores("feedback", self._expansion_scores(fusion, expansion))
         if len(docs):
-            added = Aspects.gather(
-                self.weighting,
-                self.weighting.field.matches(expansion.ids),
-                (np.arange(len(expansion)), np.ones(len(expansion))),
-                expansion.weights * ranker.feedback_weight / (1 - ranker.feedback_weight),
-                self.query.allowed,
+            fusion = fusion.probed(self.snapshot, [self._shifted(p, docs, trust) for p in probes])
+        places, scores, parts = fusion.leaders(self.k)
+        return Ranking(fusion.docs[places], scores, expansion, concepts, parts)
+
+    def _first_pass(self, aspects: dict[str, Aspects]) -> Fusion:
+        """Choose the candidates, and give them their lexical scores."""
+        size = self.snapshot.size
+        lexical = {name: found.scores(size, self.own_share) for name, found in aspects.items()}
+        docs = np.arange(size) if size <= self.ranker.exhaustive else self._candidates(lexical)
+        if len(docs) < size:
+            lexical = {name: scores[docs] for name, scores in lexical.items()}
+        return replace(Fusion.of(docs, self.query.allowed, self.bonuses), lexical=lexical)
+
+    def _candidates(self, lexical: dict[str, Floats]) -> Ints:
+        """The lexical leaders and their neighbours; where few match, the nearest vectors too."""
+        wanted, snapshot = max(_CANDIDATES, self.k), self.snapshot
+        if not self.collection.has_vectors:
+            return np.arange(snapshot.size)
+        scores = reduce(np.add, lexical.values()) if lexical else np.zeros(snapshot.size)
+        leaders = best(scores, min(wanted, int(np.count_nonzero(scores > 0))))
+        found = [
+            leaders,
+            self.query.relevant,
+            *(docs[bonus > 0.01] for docs, bonus in self.bonuses),
+        ]
+        found.append(snapshot.rows("neighbours", np.append(leaders[:_SEEDS], found[1])).ravel())
+        if len(leaders) < max(_SEEDS, self.k):
+            cosines = self.collection.space.similarities(self.vector)
+            allowed = self.query.allowed
+            found.append(
+                best(cosines if allowed is None else np.where(allowed, cosines, -1), wanted)
             )
-            lexical["feedback"] = added.scores(size, self.own_share)
-            fusion = self._fuse(lexical, [self._shifted(probe, docs, trust) for probe in probes])
-        places = fusion.leaders(self.k)
-        parts = {name: part[places] for name, part in fusion.parts.items()}
-        return Ranking(fusion.docs[places], fusion.scores[places], expansion, concepts, parts)
+        return distinct(np.concatenate(found))
+
+    def _neighbour_gains(self, fusion: Fusion, aspects: dict[str, Aspects]) -> Floats:
+        places = fusion.leaders(_POOL)[0]
+        pool, gains = Pool(self.snapshot, fusion.docs[places]), np.zeros(len(fusion.docs))
+        for found in aspects.values():
+            gains[places] += found.neighbour_gains(pool, self.own_share)
+        return gains
+
+    def _expansion_scores(self, fusion: Fusion, expansion: Terms) -> Floats:
+        weighting, share = self.weighting, self.ranker.feedback_weight
+        within = self.query.allowed
+        if is_partial := len(fusion.docs) < self.snapshot.size:
+            within = np.zeros(self.snapshot.size, np.bool_)
+            within[fusion.docs if fusion.allowed is None else fusion.docs[fusion.allowed]] = True
+        matches = weighting.field.matches(expansion.ids, within)
+        gains = weighting.saturated(self.own_share * weighting.frequencies(matches), matches.docs)
+        gains *= (expansion.weights * share / (1 - share))[matches.terms]
+        places = fusion.docs.searchsorted(matches.docs) if is_partial else matches.docs
+        return np.bincount(places, gains, len(fusion.docs)).astype(np.float64, copy=False)
 
     def _word_aspects(self) -> Aspects:
         ranker, words, weighting = self.ranker, self.query.words, self.weighting
@@ -143,9 +157,8 @@ class _Search:
             owners = np.concatenate([owners, places])
             members = members.followed_by(variants * ranker.variants)
         matches = weighting.field.matches(members.ids)
-        self._find_known_items(
-            Matches(*(a[matches.terms < len(words)] for a in matches)), importance
-        )
+        typed = matches.terms < len(words)
+        self._find_known_items(Matches(*(column[typed] for column in matches)), importance)
         return Aspects.gather(
             weighting, matches, (owners, members.weights), weights, self.query.allowed
         )
@@ -176,67 +189,26 @@ class _Search:
         concepts = query.concepts * np.array(weights)
         return concept_aspects(self.snapshot, weighting, concepts, query.allowed)
 
-    def _probes(self) -> list[_Probe]:
+    def _probes(self) -> list[Probe]:
         ranker, encoder = self.ranker, self.collection.encoder
         probes, rest = [], 1.0
         if encoder is not None and ranker.encoder_weight:
             vector = encoder.encode_query(self.query.text)
-            probes.append(_Probe("encoder", "encoded", vector, ranker.encoder_weight, 0.0))
+            probes.append(Probe("encoder", "encoded", vector, ranker.encoder_weight, 0.0))
             rest -= ranker.encoder_weight
-        if self.collection.has_vectors and ranker.vector_weight:
+        if self.vector.any() and ranker.vector_weight:
             probes.append(
-                _Probe("vector", "vectors", self.vector, rest * ranker.vector_weight, -0.4)
+                Probe("vector", "vectors", self.vector, rest * ranker.vector_weight, -0.4)
             )
         return probes
 
-    def _candidates(self, lexical: Floats) -> Ints | None:
-        """The documents whose vectors are worth comparing; None means all."""
-        if self.snapshot.size <= self.ranker.exhaustive or not lexical.any():
-            return None
-        docs = np.flatnonzero(lexical)
-        docs = docs[best(lexical[docs], max(_CANDIDATES, self.k))]
-        if self.collection.has_vectors:
-            docs = np.append(docs, self.snapshot.rows("neighbours", docs[:_SEEDS]))
-        return np.unique(np.concatenate([docs, *(d[bonus > 0.01] for d, bonus in self.bonuses)]))
-
-    def _fuse(
-        self, lexical: dict[str, Floats], probes: list[_Probe], earlier: _Fusion | None = None
-    ) -> _Fusion:
-        """Scale each kind of evidence so that its best document gets its weight, and add them."""
-        snapshot = self.snapshot
-        if earlier is not None:
-            docs, cosines = earlier.docs, earlier.cosines
-        else:
-            chosen = self._candidates(sum(lexical.values(), np.zeros(snapshot.size)))
-            docs = np.arange(snapshot.size) if chosen is None else chosen
-            cosines = [snapshot.products(probe.table, probe.vector, chosen) for probe in probes]
-        allowed = (
-            np.ones(len(docs), np.bool_) if self.query.allowed is None else self.query.allowed[docs]
-        )
-        parts = {name: scores[docs] for name, scores in lexical.items()}
-        together = sum(parts.values(), np.zeros(len(docs)))
-        scale = (1 - sum(probe.weight for probe in probes)) / (together.max() or 1.0)
-        parts = {name: scores * scale for name, scores in parts.items()}
-        matching = together > 0
-        for probe, cosine in zip(probes, cosines, strict=True):
-            if probe.vector.any():
-                heights = np.maximum(cosine - probe.floor, 0, dtype=np.float64) * allowed
-                parts[probe.name] = heights * (probe.weight / (heights.max() or 1.0))
-                matching |= cosine > 0
-        bonus = np.zeros(snapshot.size)
-        for awarded, amounts in self.bonuses:
-            bonus[awarded] += amounts
-        parts["known item"] = bonus[docs]
-        scores = sum(parts.values(), np.zeros(len(docs)))
-        return _Fusion(docs, parts, scores, matching & allowed, cosines)
-
-    def _feedback_documents(self, fusion: _Fusion) -> tuple[Ints, Floats]:
+    def _feedback_documents(self, fusion: Fusion) -> tuple[Ints, Floats]:
         """The documents to learn from, and how much each is trusted."""
         docs = self.query.relevant
         trust = np.ones(len(docs))
         if not len(docs):
-            places = fusion.leaders(self.ranker.feedback_documents)
-            docs, scores = fusion.docs[places], fusion.scores[places]
+            places, scores, _ = fusion.leaders(self.ranker.feedback_documents)
+            docs = fusion.docs[places]
             trust = np.exp((scores - scores.max(initial=0)) / _TEMPERATURE)
         return docs, trust / (trust.sum() or 1.0)
 
@@ -248,10 +220,11 @@ class _Search:
             return NO_TERMS
         bags, weights = self.collection.words(title=self.ranker.title).bags(docs)
         terms = Terms.summed(bags.terms, weights * trust[bags.docs])
-        terms = terms[~np.isin(terms.ids, self.query.dropped)]
+        if len(dropped := self.query.dropped):
+            terms = terms[~np.isin(terms.ids, dropped)]
         return terms.strongest(self.ranker.feedback_terms).summing_to(1)
 
-    def _shifted(self, probe: _Probe, docs: Ints, trust: Floats) -> _Probe:
+    def _shifted(self, probe: Probe, docs: Ints, trust: Floats) -> Probe:
         shift = self.ranker.feedback_shift
         target = unit(trust @ self.snapshot.rows(probe.table, docs))
         return replace(probe, vector=unit((1 - shift) * probe.vector + shift * target))

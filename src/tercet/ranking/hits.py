@@ -8,7 +8,7 @@ from tercet.ranking.collection import Collection
 from tercet.ranking.expanded import ExpandedQuery
 from tercet.ranking.query import Query
 from tercet.ranking.ranker import Ranking
-from tercet.ranking.snippets import Snippet, Span, snippet
+from tercet.ranking.snippets import Highlighter, Snippet, Span
 from tercet.ranking.terms import Terms
 
 
@@ -81,7 +81,7 @@ class Hit:
         if self._snippet is None:
             hits = self._hits
             with hits.collection.snapshot.reading():
-                self._snippet = snippet(hits.collection, self.number, *hits.highlighted)
+                self._snippet = hits.highlighter.snippet(self.number)
         return self._snippet
 
 
@@ -159,6 +159,10 @@ class Hits(Sequence[Hit]):
     def highlighted(self) -> tuple[Terms, Terms]:
         """The words and the concepts to mark in snippets."""
         return self.query.words, self.ranking.concepts
+
+    @cached_property
+    def highlighter(self) -> Highlighter:
+        return Highlighter(self.collection, *self.highlighted)
 
     @cached_property
     def _items(self) -> list[Hit]:

@@ -1,13 +1,18 @@
 """The classic rankers: BM25, query likelihood and RM3."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from tercet.ranking.batch import bm25_batch, is_worth_compiling
 from tercet.ranking.collection import Collection
-from tercet.ranking.query import Allowed, Query
+from tercet.ranking.query import Allowed, Query, known_words, tokenize_queries
 from tercet.ranking.ranker import Ranker, Ranking, parameter, top
 from tercet.ranking.terms import Terms
+
+_BATCH_QUERIES = 8192
+_BATCH_HITS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,18 @@ class Bm25Settings(Ranker):
 class Bm25(Bm25Settings):
     def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
         return self.bm25(collection, query.words, query.allowed, k)
+
+    def rank_many(
+        self, collection: Collection, texts: Sequence[str], allowed: Allowed, k: int
+    ) -> Iterator[Ranking]:
+        if not (self.k1 and is_worth_compiling(len(texts))):
+            yield from super().rank_many(collection, texts, allowed, k)
+            return
+        snapshot, weighting = collection.snapshot, collection.words(self.k1, self.b)
+        step = max(min(_BATCH_QUERIES, _BATCH_HITS // min(k, snapshot.size)), 1)
+        for start in range(0, len(texts), step):
+            tokens = tokenize_queries(snapshot.analyzer, texts[start : start + step])
+            yield from bm25_batch(weighting, known_words(snapshot, tokens), allowed, k)
 
 
 @dataclass(frozen=True)

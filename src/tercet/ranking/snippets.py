@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, locate
+from tercet.arrays import Floats, Ints
 from tercet.ranking.collection import Collection
 from tercet.ranking.terms import Terms
 from tercet.store.segment import Segment
-from tercet.text.scanner import locate_forms
 from tercet.text.tokens import SENTENCE
 
 _WIDTH = 32
@@ -20,6 +19,8 @@ _CHARACTERS = 600
 _SPACE = re.compile(r"\s+")
 
 Span = tuple[int, int]
+_Match = tuple[int, float]
+"""A term, told apart from the others by its number, and its weight."""
 
 
 class Snippet(NamedTuple):
@@ -28,69 +29,91 @@ class Snippet(NamedTuple):
     """Where the matching words are in `text`, in code points."""
 
 
-def snippet(collection: Collection, doc: int, words: Terms, concepts: Terms) -> Snippet:
-    """From the body, or from the title if that is all there is.
+class _Wanted:
+    """Finds some terms among many."""
 
-    The stored tokens choose the passage, so a long document is not analysed again.
-    """
-    segment, local = collection.snapshot.place(doc)
-    first, last = segment.words.offsets[local : local + 2].tolist()
-    body = first + int(segment.words.title_sizes[local])
-    if body < last:
-        text, tokens = segment.stored.text(local), slice(body, last)
-    else:
-        text, tokens = segment.stored.title(local), slice(first, last)
-    matched = _matched(segment, local, words, concepts)[tokens.start - first :]
-    weights = np.concatenate(
-        [words.weights * collection.words().idf(words.ids),
-         concepts.weights * collection.concepts().idf(concepts.ids)]
-    )  # fmt: skip
-    start = _best_start(matched, weights, segment.text["gaps"][tokens])
-    stop = min(start + _WIDTH, len(matched))
-    ids = segment.words.ids[tokens][: stop + 1].tolist()
-    forms = {form: segment.forms[form] for form in set(ids)}
-    spans = locate_forms(text, [forms[form] for form in ids])
-    begin = spans[start][0] if start else 0
-    end = spans[stop - 1][1] if stop < len(matched) else len(text)
-    marked = [spans[token] for token in range(start, stop) if matched[token] >= 0]
-    return _excerpt(text, begin, min(end, begin + _CHARACTERS), marked)
+    def __init__(self, ids: Ints, weights: Floats, first_number: int) -> None:
+        self._ordered = np.append(np.sort(ids), np.iinfo(np.int32).max).astype(np.int32)
+        self._matches = dict(
+            zip(ids.tolist(), enumerate(weights.tolist(), first_number), strict=True)
+        )
+
+    def among(self, terms: Ints) -> dict[int, _Match]:
+        nearest = self._ordered.take(self._ordered.searchsorted(terms))
+        places = (nearest == terms).nonzero()[0]
+        return dict(
+            zip(
+                places.tolist(), map(self._matches.__getitem__, terms[places].tolist()), strict=True
+            )
+        )
 
 
-def _matched(segment: Segment, local: int, words: Terms, concepts: Terms) -> Ints:
-    """For each token, which of the words and then the concepts it matches, or -1."""
-    forms = segment.words.ids[slice(*segment.words.offsets[local : local + 2])]
-    matched = np.full(len(forms), -1)
-    if segment.concepts is not None and segment.mentions is not None:
-        mentions = slice(*segment.concepts.offsets[local : local + 2])
-        which = _places_in(concepts.ids, segment.concepts.ids[mentions])
-        starts, lengths = (segment.mentions[name][mentions] for name in ("starts", "lengths"))
-        for mention in np.flatnonzero(which >= 0).tolist():
-            matched[starts[mention] :][: lengths[mention]] = len(words) + which[mention]
-    for kind in ("secondary", "primary"):
-        which = _places_in(words.ids, segment.text[kind][forms])
-        matched = np.where(which >= 0, which, matched)
-    return matched
+class Highlighter:
+    """One query's snippets. Stored tokens choose the passage, so no text is analysed again."""
+
+    def __init__(self, collection: Collection, words: Terms, concepts: Terms) -> None:
+        self._snapshot = collection.snapshot
+        self._words = _Wanted(words.ids, words.weights * collection.words().idf(words.ids), 0)
+        weights = concepts.weights * collection.concepts().idf(concepts.ids)
+        self._concepts = _Wanted(concepts.ids, weights, len(words)) if len(concepts) else None
+
+    def snippet(self, doc: int) -> Snippet:
+        """From the body, or from the title if that is all there is."""
+        segment, local = self._snapshot.place(doc)
+        first, last = segment.words.offsets[local : local + 2].tolist()
+        skipped = int(segment.words.title_sizes[local])
+        if first + skipped < last:
+            text, first = segment.stored.text(local), first + skipped
+        else:
+            text, skipped = segment.stored.title(local), 0
+        forms = segment.words.ids[first:last]
+        matched = self._in_mentions(segment, local, skipped)
+        matched |= self._words.among(segment.text["secondary"].take(forms))
+        matched |= self._words.among(segment.text["primary"].take(forms))
+        places = sorted(matched)
+        start = 0
+        if places:
+            anchor = _best_anchor(places, matched)
+            start = max(0, min(anchor - _LEAD, len(forms) - _WIDTH))
+            gaps = segment.text["gaps"][first + start : first + anchor + 1].tolist()
+            start += next((step for step, gap in enumerate(gaps) if gap & SENTENCE), 0)
+        stop = min(start + _WIDTH, len(forms))
+        marked = [segment.span(first + place) for place in places if start <= place < stop]
+        begin = segment.span(first + start)[0] if start else 0
+        end = segment.span(first + stop - 1)[1] if stop < len(forms) else len(text)
+        return _excerpt(text, begin, min(end, begin + _CHARACTERS), marked)
+
+    def _in_mentions(self, segment: Segment, local: int, skipped: int) -> dict[int, _Match]:
+        """The tokens that name a wanted concept, counted from the first one not skipped."""
+        if self._concepts is None or segment.concepts is None or segment.mentions is None:
+            return {}
+        first, last = segment.concepts.offsets[local : local + 2].tolist()
+        matched = {}
+        for mention, match in self._concepts.among(segment.concepts.ids[first:last]).items():
+            start = int(segment.mentions["starts"][first + mention]) - skipped
+            for place in range(
+                max(start, 0), start + int(segment.mentions["lengths"][first + mention])
+            ):
+                matched[place] = match
+        return matched
 
 
-def _places_in(ids: Ints, wanted: Ints) -> Ints:
-    order = np.argsort(ids)
-    return np.append(order, -1)[locate(ids[order], wanted)]
-
-
-def _best_start(matched: Ints, weights: Floats, gaps: Ints) -> int:
-    """Start where a window holds the most weight of distinct terms, at a sentence if possible."""
-    places = np.flatnonzero(matched >= 0)
-    if not len(places):
-        return 0
-    worth = np.zeros(len(places))
-    for term in np.unique(matched[places]).tolist():
-        found = np.flatnonzero(matched == term)
-        inside = found.searchsorted(places + _WIDTH - _LEAD) > found.searchsorted(places)
-        worth += weights[term] * inside
-    anchor = int(places[worth.argmax()])
-    earliest = max(0, min(anchor - _LEAD, len(matched) - _WIDTH))
-    sentences = np.flatnonzero(gaps[earliest : anchor + 1] & SENTENCE)
-    return earliest + int(sentences[0]) if len(sentences) else earliest
+def _best_anchor(places: list[int], matched: dict[int, _Match]) -> int:
+    """The earliest match that begins a window with the most weight of distinct terms."""
+    inside: dict[_Match, int] = {}
+    anchor, most, worth, ahead = places[0], 0.0, 0.0, 0
+    for place in places:
+        while ahead < len(places) and places[ahead] < place + _WIDTH - _LEAD:
+            match = matched[places[ahead]]
+            inside[match] = inside.get(match, 0) + 1
+            worth += match[1] * (inside[match] == 1)
+            ahead += 1
+        if worth > most + 1e-9:
+            anchor, most = place, worth
+        match = matched[place]
+        inside[match] -= 1
+        worth -= match[1] * (inside[match] == 0)
+    return anchor
 
 
 def _excerpt(text: str, begin: int, end: int, marked: list[Span]) -> Snippet:

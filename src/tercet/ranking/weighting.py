@@ -56,7 +56,7 @@ class Weighting:
         return matches.frequencies + self.title * matches.in_title.astype(np.float64)
 
     def saturated(self, frequencies: Array, docs: Ints) -> Floats:
-        return np.asarray(frequencies / (frequencies + self.norms[docs]))
+        return np.asarray(frequencies / (frequencies + self.norms.take(docs)))
 
     def ceilings(self, terms: Terms) -> Floats:
         """What each weighted term would earn at an endless frequency."""
@@ -64,14 +64,15 @@ class Weighting:
 
     def scores(self, terms: Terms) -> Floats:
         """Every document's score."""
-        matches = self.field.matches(terms.ids)
+        ceilings = self.ceilings(terms)
+        order = np.argsort(-ceilings, kind="stable")  # the batch's order, so that sums round alike
+        matches = self.field.matches(terms.ids[order])
         gains = self.saturated(self.frequencies(matches), matches.docs)
-        gains *= self.ceilings(terms)[matches.terms]
+        gains *= ceilings[order][matches.terms]
         return np.bincount(matches.docs, gains, self.field.size).astype(np.float64, copy=False)
 
     def bags(self, docs: Ints) -> tuple[Matches, Floats]:
         """Some documents' terms, and each one's weight in its document."""
         bags = self.field.bags(docs)
-        distinct, places = np.unique(bags.terms, return_inverse=True)
         saturated = self.saturated(self.frequencies(bags), docs[bags.docs])
-        return bags, saturated * self.idf(distinct)[places]
+        return bags, saturated * self.idf(bags.terms)

@@ -9,6 +9,9 @@ import numpy as np
 from tercet.arrays import Bools, Ints, offsets_of, owners, spans
 from tercet.store.segment import Layer
 
+_CALL_COST = 300
+_MOST_TERMS = 1 << 28
+
 
 class Matches(NamedTuple):
     """Entries of the term-by-document matrix."""
@@ -44,6 +47,9 @@ class Field:
         self.layers = layers
         self.bases = bases
         self._live = live
+        self._lookups = 0
+        # Opening stays cheap: the table is made only once searching has cost as much.
+        self._table_cost = max((len(layer.postings.terms) for layer in layers), default=0)
         self.size = int(bases[-1])
         """How many document numbers there are, deleted ones included."""
         self.documents = self.size if live is None else int(live.sum())
@@ -66,29 +72,47 @@ class Field:
 
     def counts(self, terms: Ints) -> Ints:
         """Two rows: each term's document frequency and collection frequency."""
+        self._lookups += len(terms) + _CALL_COST
+        if self._lookups > self._table_cost:
+            return self._table.take(terms + 1, axis=1, mode="clip")
         counts = np.zeros((2, len(terms)), np.int64)
         for layer in self.layers:
             counts += layer.counts(terms)
         return counts
 
-    def distinct_terms(self) -> int:
-        if not self.layers:
-            return 0
-        terms = np.unique(np.concatenate([layer.postings.terms for layer in self.layers]))
-        return int(np.count_nonzero(self.counts(terms)[0]))
+    @cached_property
+    def _table(self) -> Ints:
+        """Every term's counts, between two columns of zeros for terms that are in no segment."""
+        last = max((int(layer.postings.terms.max(initial=0)) for layer in self.layers), default=0)
+        if last > _MOST_TERMS:
+            raise ValueError("a term's id is out of range")
+        table = np.zeros((2, last + 3), np.int64)
+        for layer in self.layers:
+            table[:, layer.postings.terms + 1] += layer.counts(layer.postings.terms)
+        return table
 
-    def matches(self, terms: Ints) -> Matches:
-        """The postings of some terms. The result's `terms` are places in the argument."""
+    def distinct_terms(self) -> int:
+        return int(np.count_nonzero(self._table[0]))
+
+    def matches(self, terms: Ints, within: Bools | None = None) -> Matches:
+        """The postings of some terms, or those within a mask.
+
+        The result's `terms` are places in the argument.
+        """
         parts = []
         for base, layer in zip(self.bases.tolist(), self.layers, strict=False):
             postings = layer.postings
             starts, stops = postings.bounds(terms)
             slices = [slice(0, 0), *map(slice, starts.tolist(), stops.tolist())]
-            docs, frequencies, in_title = (
-                np.concatenate([array[where] for where in slices])
-                for array in (postings.docs, postings.frequencies, postings.in_title)
-            )
-            places = np.repeat(np.arange(len(terms)), stops - starts)
+            docs = np.concatenate([postings.docs[where] for where in slices])
+            counts = postings.frequencies, postings.in_title
+            if within is None:
+                places = np.repeat(np.arange(len(terms)), stops - starts)
+                frequencies, in_title = (np.concatenate([c[s] for s in slices]) for c in counts)
+            else:
+                kept, ends = within[base:].take(docs).nonzero()[0], np.cumsum(stops - starts)
+                docs, places = docs[kept], ends.searchsorted(kept, "right")
+                frequencies, in_title = (c.take(kept + (stops - ends)[places]) for c in counts)
             parts.append(Matches(places, docs.astype(np.intp) + base, frequencies, in_title))
         return _joined(parts)
 

@@ -13,7 +13,7 @@ from tercet.store.postings import Items, Postings, invert
 from tercet.store.stored import StoredFields
 from tercet.strings import StringTable
 from tercet.text.analyzer import Lexicon
-from tercet.text.tokens import Tokens
+from tercet.text.tokens import LETTER_MARK, Tokens
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ def text_arrays(
     ids: list[str], tokens: Tokens, title_sizes: Ints, lexicon: Lexicon, term_ids: Ints
 ) -> dict[str, Array]:
     """A segment's text pack. `term_ids` numbers `lexicon.terms` in the index's vocabulary."""
+    assert tokens.starts is not None
     primary = term_ids[lexicon.primary]
     secondary = np.where(lexicon.secondary < 0, -1, term_ids[lexicon.secondary]).astype(np.int32)
     items = Items(tokens.ids, primary, secondary, tokens.offsets, title_sizes)
@@ -85,6 +86,7 @@ def text_arrays(
         "primary": primary,
         "secondary": secondary,
         "gaps": tokens.gaps,
+        "starts": tokens.starts,
         "spellings": _spellings(tokens, primary, words["postings.terms"]),
     }
 
@@ -136,6 +138,11 @@ class Segment:
     @cached_property
     def tokens(self) -> Tokens:
         return Tokens(self.forms.tolist(), self.words.ids, self.text["gaps"], self.words.offsets)
+
+    def span(self, token: int) -> tuple[int, int]:
+        """Where a token is in its title or its body, in code points."""
+        start, form = self.text["starts"].item(token), self.forms[self.words.ids.item(token)]
+        return start, start + len(form.removesuffix(LETTER_MARK))
 
     def deletion_arrays(self, docs: Ints) -> dict[str, Array]:
         """The deletions pack after these documents, too, are deleted."""

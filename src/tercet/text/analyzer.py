@@ -40,6 +40,12 @@ _DROPPED = str.maketrans(
     "\u2019\u02bc", "''", f"{_DASHES},{LETTER_MARK}\u00ad\u200c\u200d\u2060\ufe0e\ufe0f"
 )
 _INITIALS = re.compile(r"(?<=\D)\.")
+LANGUAGES = frozenset([*Stemmer.algorithms(), *_UNSTEMMED])
+
+
+def language_named(name: str) -> str:
+    """A language's full name in small letters, given that or its two-letter code."""
+    return _CODES.get(name.lower(), name.lower())
 
 
 def numbered_parts(form: str) -> list[str]:
@@ -70,10 +76,10 @@ class Analyzer:
     """Tokenises, folds and stems. An index saves its `language` and `stop_words`."""
 
     def __init__(self, language: str = "english", stop_words: Iterable[str] | None = None) -> None:
-        self.language = _CODES.get(language.lower(), language.lower())
-        known = sorted([*Stemmer.algorithms(), *_UNSTEMMED])
-        if self.language not in known:
-            raise InputError(f"Unknown language {language!r}. Choose from: {', '.join(known)}.")
+        self.language = language_named(language)
+        if self.language not in LANGUAGES:
+            known = ", ".join(sorted(LANGUAGES))
+            raise InputError(f"Unknown language {language!r}. Choose from: {known}.")
         words = stopwords.stop_words(self.language) if stop_words is None else stop_words
         self.stop_words = frozenset(map(self.fold, words))
         self._names = stopwords.NAMES if self.language == "english" else frozenset()

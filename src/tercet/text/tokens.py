@@ -46,7 +46,7 @@ class Tokens:
     offsets: Ints
     """Where each text starts (int64)."""
     starts: Ints | None = None
-    """Each token's first code point in its own text. Not stored with an index."""
+    """Each token's first code point in its own text."""
     ends: Ints | None = None
 
     def __len__(self) -> int:
@@ -60,15 +60,20 @@ class Tokens:
 
 
 def concatenate(batches: Iterable[Tokens]) -> Tokens:
-    """Join batches under one list of forms. Code point offsets are dropped."""
+    """Join batches under one list of forms. They keep their `starts`, if all have them."""
     numbers: dict[str, int] = {}
     ids: list[Ints] = [np.empty(0, np.int32)]
     gaps: list[Ints] = [np.empty(0, np.uint8)]
     lengths: list[Ints] = [np.empty(0, np.int64)]
+    starts: list[Ints] = [np.empty(0, np.uint16)]
     for batch in batches:
         renumbered = [numbers.setdefault(form, len(numbers)) for form in batch.forms]
-        ids.append(np.array(renumbered, np.int32)[batch.ids])
+        ids.append(np.array(renumbered, np.int32).take(batch.ids))
         gaps.append(batch.gaps)
+        if batch.starts is not None:
+            is_short = batch.starts.max(initial=0) <= np.iinfo(np.uint16).max
+            starts.append(batch.starts.astype(np.uint16) if is_short else batch.starts)
         lengths.append(np.diff(batch.offsets))
     offsets = offsets_of(np.concatenate(lengths))
-    return Tokens(list(numbers), np.concatenate(ids), np.concatenate(gaps), offsets)
+    located = np.concatenate(starts) if len(starts) == len(ids) else None
+    return Tokens(list(numbers), np.concatenate(ids), np.concatenate(gaps), offsets, located)
