@@ -21,6 +21,7 @@ from tercet.text.analyzer import Analyzer
 
 if TYPE_CHECKING:
     from tercet.formats.documents import Sources
+    from tercet.synthesis.document import Synthesis
 
 FilePath = str | os.PathLike[str]
 
@@ -153,6 +154,29 @@ class Index:
                     collection, collection.snapshot.number_of(doc), _count(k)
                 )
         raise InputError("Give either a text or a document's id.")
+
+    def synthesize(
+        self,
+        query: str,
+        *,
+        generator: str | None = None,
+        documents: Iterable[str] | None = None,
+        k: int = 10,
+        seed: int = 0,
+        device: str | None = None,
+        where: Any = (),
+    ) -> "Synthesis":
+        """Write a document for a query, from the top `k` hits or from the documents with these ids.
+
+        `generator` is "word-lstm", "char-lstm" or "count". The default is the first, or the last
+        where PyTorch is not installed.
+        """
+        from tercet.synthesis.document import request, synthesize
+        from tercet.synthesis.generators import generator_named
+
+        chosen = generator_named(generator, seed, device)
+        hits = self.search(query, k, **({"where": where} if where else {}))
+        return synthesize(self.collection, chosen, *request(hits, documents))
 
     def info(self) -> dict[str, Any]:
         snapshot = self.snapshot

@@ -1,0 +1,1 @@
+"""Writes a relevant document from the documents at hand, and shows it as a cloud and a brief."""

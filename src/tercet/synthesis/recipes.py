@@ -1,0 +1,53 @@
+"""The settings of the two networks, and what a training reports."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the paper's: its 3 x 512 network, with torch-rnn's settings."""
+
+    layers: int = 3
+    units: int = 512
+    embedding: int = 64
+    batch: int = 50
+    length: int = 50
+    """Of a training sequence. The state carries on from one to the next."""
+    epochs: int = 50
+    rate: float = 0.002
+    halving: int = 5
+    """Epochs between halvings of the rate."""
+    clamp: float = 5.0
+    held_out: float = 0.2
+    fewest_batches: int = 8
+    """In an epoch. torch-rnn refuses a text too short for this many; here the batch shrinks."""
+    updates: int | None = None
+    """Replaces `epochs`, so that the time taken does not grow with the text."""
+    from_unigram: bool = False
+    """Start from the symbols' frequencies, instead of spending updates on them."""
+    streams: int = 8
+    """Samples drawn side by side."""
+    longest: int = 20_000
+    """Symbols in a stream."""
+    enough: int | None = 200
+    """Whole samples are kept until they have this many symbols; None keeps full streams."""
+
+
+PAPER = Recipe()
+FAST = Recipe(
+    layers=1, units=96, embedding=48, batch=24, length=16, rate=0.02, halving=1000, held_out=0.0,
+    fewest_batches=1, updates=40, from_unigram=True, streams=96, longest=80, enough=None,
+)  # fmt: skip
+
+
+class Report(NamedTuple):
+    """Losses are in nats a symbol, and None where no text was held out."""
+
+    symbols: int
+    updates: int
+    held_out_loss: float | None
+    unigram_loss: float | None
+    """On the same held-out text."""
+    ended: bool
+    """Whether every sample reached the end symbol, rather than the limit."""
