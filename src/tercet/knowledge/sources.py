@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tercet.errors import InputError
-from tercet.knowledge import wordnet
 from tercet.knowledge.builder import GraphBuilder
 from tercet.knowledge.graph import ConceptGraph
+from tercet.knowledge.readers import table, wordnet
+from tercet.knowledge.readers.options import SourceOptions
 from tercet.progress import task
 from tercet.text.analyzer import Analyzer
 
@@ -15,12 +16,13 @@ from tercet.text.analyzer import Analyzer
 class Reader(NamedTuple):
     description: str
     recognises: Callable[[Path], bool]
-    read: Callable[[Path, GraphBuilder, str], None]
+    read: Callable[[Path, GraphBuilder, SourceOptions], None]
     """Streams a source's concepts, with their names in a language, into a builder."""
 
 
 READERS = [
     Reader("WordNet (a folder, or a tar or zip archive)", wordnet.recognises, wordnet.read),
+    Reader("a table", Path.is_file, table.read),
 ]
 
 
@@ -41,13 +43,15 @@ def check_sources(sources: Sequence[str | Path]) -> dict[Path, Reader]:
     return found
 
 
-def read_knowledge(sources: Sequence[str | Path], analyzer: Analyzer) -> ConceptGraph:
+def read_knowledge(
+    sources: Sequence[str | Path], analyzer: Analyzer, encoding: str = "utf-8"
+) -> ConceptGraph:
     """Every source in one graph, which is empty if there are none."""
     builder = GraphBuilder()
     for path, reader in check_sources(sources).items():
         with task(f"Reading {path.name}"):
             builder.begin_source()
-            reader.read(path, builder, analyzer.language)
+            reader.read(path, builder, SourceOptions(analyzer.language, encoding))
     return builder.build()
 
 

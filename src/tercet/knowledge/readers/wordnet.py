@@ -14,6 +14,7 @@ from tercet.errors import InputError
 from tercet.knowledge.builder import GraphBuilder
 from tercet.knowledge.english import comparisons, participles
 from tercet.knowledge.graph import CASED, GENERAL, HIDDEN, PREFERRED, Relation
+from tercet.knowledge.readers.options import SourceOptions
 
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _PART_OF_SENSE_KEY = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
@@ -86,7 +87,7 @@ def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
                     yield name, file.read()
 
 
-def read(path: Path, builder: GraphBuilder, language: str) -> None:
+def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
     """Concept ids are a synset's offset and part of speech, such as 02084071-n."""
     try:
         files = dict(_contents(path))

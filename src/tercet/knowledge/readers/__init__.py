@@ -1,0 +1,1 @@
+"""One reader for each format of knowledge source. Each streams into a `GraphBuilder`."""

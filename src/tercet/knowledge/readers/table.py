@@ -1,0 +1,224 @@
+"""Spreadsheets: a glossary with a row for each term, or a list of BT, NT, RT, UF and USE."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tercet.errors import InputError
+from tercet.formats.tables import read_rows
+from tercet.knowledge.builder import GraphBuilder
+from tercet.knowledge.graph import PREFERRED
+from tercet.knowledge.readers.headings import Layout, Row, find_layout, role_of
+from tercet.knowledge.readers.options import SourceOptions
+from tercet.knowledge.readers.trees import link_trees
+
+_LISTS = ("synonym", "use", "broader", "narrower", "whole", "part", "related", "tree")
+_OBSOLETE = {"true", "yes", "y", "x", "1", "obsolete", "deprecated", "retired", "deleted"}
+_NOTHING = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL"}
+_LISTING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|\n")
+
+
+class _Statement(NamedTuple):
+    """Something said of the term with an id: its name, a synonym, a broader term and so on."""
+
+    subject: str
+    role: str
+    value: str
+
+
+def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
+    rows = list(_filled(read_rows(path, encoding=options.encoding)))
+    if not rows:
+        return
+    layout = find_layout(rows)
+    if layout is None:
+        raise InputError(
+            f"{path}, line {rows[0][0]}: no column is headed 'term'. Add a header with 'term' and "
+            "any of 'id', 'synonyms', 'broader', 'tree numbers' and 'definition'."
+        )
+    if not layout.places("term", options):
+        raise options.unspoken(path, {column.language or "" for column in layout.columns} - {""})
+    for line, cells in layout.rows:
+        if layout.header and len(cells) > len(layout.header) > 1 and cells[len(layout.header)]:
+            raise InputError(
+                f"{path}, line {line}: there are more cells than headings. Put quotes around a "
+                "cell that holds the separator, or give every column a heading."
+            )
+    parse = _relation_list if layout.places("relation", options) else _glossary
+    _add(list(parse(path, layout, options)), builder)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    for line, cells in rows:
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield line, cells
+
+
+def _cell(cells: list[str], places: list[int]) -> str:
+    for place in places:
+        if place < len(cells) and cells[place] and cells[place] not in _NOTHING:
+            return cells[place]
+    return ""
+
+
+def _term(cell: str) -> str:
+    """Without the mark that NASA puts before a term too vague to index with."""
+    return " ".join(cell.removeprefix("~ ").split())
+
+
+def _relation_list(path: Path, layout: Layout, options: SourceOptions) -> Iterator[_Statement]:
+    roles = ("id", "term", "relation", "other id", "other")
+    places = [layout.places(role, options) for role in roles]
+    codes: dict[str, str | None] = {}
+    subject = ""
+    for line, cells in layout.rows:
+        if cells == layout.header:
+            continue
+        identifier, term, code, other_id, other = [_cell(cells, some) for some in places]
+        if term:  # otherwise the row goes on with the term above
+            subject = identifier or _term(term)
+            yield _Statement(subject, "term", _term(term))
+        if not (code or other):
+            continue
+        role = codes[code] = codes.get(code) or role_of(code)
+        if code.upper() in ("TT", "HN"):  # top term, history note
+            continue
+        if role not in (*_LISTS, "definition"):
+            raise InputError(
+                f"{path}, line {line}: {code!r} is not a relation. Use BT, NT, RT, UF, USE or SN."
+            )
+        if not (subject and other):
+            raise InputError(f"{path}, line {line}: {code} needs a term on each side. Add it.")
+        if role in ("synonym", "definition"):
+            yield _Statement(subject, role, other)
+        else:
+            yield _Statement(other_id or _term(other), "term", _term(other))
+            yield _Statement(subject, role, other_id or _term(other))
+
+
+def _glossary(path: Path, layout: Layout, options: SourceOptions) -> Iterator[_Statement]:
+    ids, terms, definitions, statuses, languages = (
+        layout.places(role, options)
+        for role in ("id", "term", "definition", "obsolete", "language")
+    )
+    any_terms = [column.place for column in layout.columns if column.role == "term"]
+    rows = [(line, cells) for line, cells in layout.rows if cells != layout.header]
+    if languages:
+        tags = {_cell(cells, languages) for _, cells in rows}
+        rows = [row for row in rows if options.speaks(_cell(row[1], languages))]
+        if tags and not rows:
+            raise options.unspoken(path, tags)
+    lists = [
+        (role, [place], _splitter([(_cell(c, terms), _cell(c, [place])) for _, c in rows]))
+        for role in _LISTS
+        for place in layout.places(role, options)
+    ]
+    for line, cells in rows:
+        term = _term(_cell(cells, terms))
+        if not term:
+            if _cell(cells, any_terms) or not _cell(cells, [c.place for c in layout.columns]):
+                continue  # not translated yet, or only a remark
+            raise InputError(f"{path}, line {line}: the term is empty. Fill it in.")
+        subject = _cell(cells, ids) or term
+        yield _Statement(subject, "term", term)
+        for place in terms[1:]:
+            if (another := _cell(cells, [place])) and another != term:
+                yield _Statement(subject, "synonym", another)
+        yield _Statement(subject, "definition", _cell(cells, definitions))
+        if _cell(cells, statuses).lower() in _OBSOLETE:
+            yield _Statement(subject, "obsolete", "")
+        for role, places, split in lists:
+            for value in split(_cell(cells, places)):
+                if value := _term(value):
+                    yield _Statement(subject, role, value)
+
+
+def _splitter(column: list[tuple[str, str]]) -> Callable[[str], list[str]]:
+    """How a column, given beside the terms, separates several values in one cell."""
+    for separator in "|;":
+        if any(separator in cell for _, cell in column):
+            return re.compile(f"[{separator}\n]").split
+
+    def words(text: str) -> list[str]:
+        return sorted(re.findall(r"\w+", text.lower()))
+
+    # Where names are inverted, as in "Anemia, Sickle Cell", a comma does not separate them.
+    if any(", " in term or ("," in cell and words(cell) == words(term)) for term, cell in column):
+        return str.splitlines
+    return _LISTING_COMMA.split
+
+
+def _add(statements: list[_Statement], builder: GraphBuilder) -> None:
+    terms: dict[str, dict[str, None]] = defaultdict(dict)
+    for subject, role, value in statements:
+        if role == "term":
+            terms[subject][value] = None
+    find = _finder(statements, terms)
+    uses: dict[str, list[str]] = defaultdict(list)
+    links, trees = [], []
+    for subject, role, value in statements:
+        if role == "tree":
+            trees.append((builder.concept(subject), value))
+        elif role == "synonym":
+            builder.name(builder.concept(subject), value)
+        elif role == "definition":
+            builder.define(builder.concept(subject), value)
+        elif role == "obsolete":
+            builder.retire(builder.concept(subject))
+        elif role != "term" and (other := find(value)) not in (None, subject):
+            assert other is not None
+            terms.setdefault(other, {value: None})
+            if role == "use":
+                uses[subject].append(other)
+            else:
+                links.append((subject, role, other))
+
+    def preferred(subject: str) -> list[int]:
+        found = [subject]
+        for term in found:
+            found += [other for other in uses.get(term, ()) if other not in found]
+        return [builder.concept(term) for term in found if term not in uses] or [
+            builder.concept(min(found))
+        ]
+
+    concepts = {subject: preferred(subject) for subject in terms}
+    for subject, names in terms.items():
+        for concept in concepts[subject]:
+            for rank, name in enumerate(names):
+                builder.name(concept, name, 0 if rank or subject in uses else PREFERRED)
+    for subject, role, other in links:
+        source, target = concepts[subject][0], concepts[other][0]
+        if role in ("narrower", "part"):
+            source, target = target, source
+        if role == "related":
+            builder.link(source, "related", target)
+        else:
+            builder.link(source, "whole" if role in ("whole", "part") else "broader", target)
+    link_trees(trees, builder)
+
+
+def _finder(
+    statements: list[_Statement], terms: dict[str, dict[str, None]]
+) -> Callable[[str], str | None]:
+    """Finds a reference by id, term or synonym. An unknown term is new; an unknown id dangles."""
+    exact: dict[str, str] = {}
+    for wanted in ("term", "synonym"):
+        for subject, role, value in statements:
+            if role == wanted:
+                exact.setdefault(value, subject)
+    exact |= {subject: subject for subject in terms}
+    folded = {name.casefold(): subject for name, subject in reversed(exact.items())}
+    has_ids = any(subject not in names for subject, names in terms.items())
+
+    def find(reference: str) -> str | None:
+        known = exact.get(reference) or folded.get(reference.casefold())
+        if known is None and not (has_ids and re.fullmatch(r"\S*[\d:_]\S*", reference)):
+            known = folded[reference.casefold()] = reference
+        return known
+
+    return find
