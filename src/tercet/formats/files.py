@@ -63,7 +63,7 @@ def _unix_compressed(file: IO[bytes], path: FilePath, packed: _Counted) -> Itera
     import ncompress
 
     with tempfile.TemporaryFile() as unpacked:
-        ncompress.decompress(file, _Spool(unpacked, path, packed))  # type: ignore[call-overload]
+        ncompress.decompress(file, _Spool(unpacked, path, packed))
         unpacked.seek(0)
         yield unpacked
 
