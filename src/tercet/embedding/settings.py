@@ -106,14 +106,14 @@ def _default_model(documents: int, tokens: int) -> ModelSettings:
     epochs = max(3, min(max(20, fewest_steps // tokens), 200, most_steps // tokens))
     return ModelSettings(
         name="tercet",
-        dimensions=256,
+        dimensions=128,
         epochs=epochs,
-        learning_rate=0.06,
+        learning_rate=0.08,
         min_count=1 if tokens < 5_000_000 else 2 if tokens < 30_000_000 else 5,
         # Among a few documents, every word has a large share of the text.
         subsample=1e-3 if documents >= 100 or tokens >= 20_000 else 0.0,
         use_concepts=True,
-        window_weight=0.4,
+        window_weight=0.2,
         document_weight=1.0,
         document_draws=2 if tokens < 5_000_000 else 1,
         relation_strength=0.5,
