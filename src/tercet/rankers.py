@@ -14,6 +14,12 @@ RANKERS = {
     "ql": "ranking.lexical:QueryLikelihood",
     "rm3": "ranking.lexical:Rm3",
     "semantic": "ranking.semantic:Semantic",
+    "synthetic": "synthesis.ranker:Synthetic",
+    "rerank": "ranking.reranking:Rerank",
+    "expand-words": "ranking.expansion:ExpandWords",
+    "expand-concepts": "ranking.expansion:ExpandConcepts",
+    "expand-both": "ranking.expansion:ExpandBoth",
+    "lm-qe": "ranking.definitions:LmQe",
 }
 """Each is imported only when it is asked for."""
 

@@ -1,7 +1,6 @@
 """Scoring a run against relevance judgements."""
 
 import os
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,6 +10,7 @@ from tercet.evaluation.measures import DEFAULT_MEASURES, Graded, Measure
 from tercet.formats.files import DEFAULT_ENCODING, FilePath
 from tercet.formats.qrels import read_qrels
 from tercet.formats.runs import ranked_scores, read_run
+from tercet.formats.topic_ids import match_topics, some_topics
 
 Ranking = Mapping[str, float] | Sequence[str]
 """One topic's hits, best first: ids with their scores, or ids alone."""
@@ -40,12 +40,12 @@ class Evaluation:
         if self.unanswered:
             notes.append(
                 f"no hits for {len(self.unanswered)} of {len(self.topics)} judged topics, "
-                f"counted as zero ({_sample(self.unanswered)})."
+                f"counted as zero ({some_topics(self.unanswered)})."
             )
         if self.unjudged:
             notes.append(
                 f"no judgements for {len(self.unjudged)} of its topics, "
-                f"left out ({_sample(self.unjudged)})."
+                f"left out ({some_topics(self.unjudged)})."
             )
         if not self.judged_hits and self.unanswered != self.topics:
             notes.append("no hit is judged. Check that the qrels use the same document ids.")
@@ -71,8 +71,8 @@ def evaluate(
     partners = match_topics(qrels, run)
     if not partners:
         raise InputError(
-            f"{run_name} has no topic in common with the qrels: it has {_sample(run)}, and they "
-            f"have {_sample(qrels)}. Check that both come from the same topics."
+            f"{run_name} has no topic in common with the qrels: it has {some_topics(run)}, and "
+            f"they have {some_topics(qrels)}. Check that both come from the same topics."
         )
     graded = {}
     for topic, grades in qrels.items():
@@ -92,35 +92,6 @@ def evaluate(
         unjudged=[topic for topic in run if topic not in matched],
         judged_hits=sum(ranking.judged_count() for ranking in graded.values()),
     )
-
-
-def match_topics(judged: Collection[str], asked: Collection[str]) -> dict[str, str]:
-    """Each judged topic's id among those asked: the same, or else the same number (51 is 051)."""
-    partners = {topic: topic for topic in judged if topic in asked}
-    left = [topic for topic in judged if topic not in partners]
-    spare = [topic for topic in asked if topic not in partners]
-    spellings = Counter(map(_unpadded, left + spare))
-    by_number = {_unpadded(topic): topic for topic in spare}
-    for topic in left:
-        if (number := _unpadded(topic)) in by_number:
-            if spellings[number] > 2:
-                rivals = [other for other in left + spare if _unpadded(other) == number]
-                raise InputError(
-                    f"It is unclear which of the {_sample(rivals)} belong together. "
-                    "Write topic ids the same way in the run and the qrels."
-                )
-            partners[topic] = by_number[number]
-    return partners
-
-
-def _unpadded(topic: object) -> str:
-    text = str(topic)
-    return (text.lstrip("0") or "0") if text.isdecimal() else text
-
-
-def _sample(topics: Collection[str]) -> str:
-    shown = ", ".join(map(repr, list(topics)[:3])) + (", ..." if len(topics) > 3 else "")
-    return f"topics {shown}" if topics else "no topics"
 
 
 def _check_order(topic: str, ranking: Ranking) -> None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tercet.arrays import Bools, Floats
 from tercet.ranking.batch import bm25_batch, is_worth_compiling
 from tercet.ranking.collection import Collection
 from tercet.ranking.query import Allowed, Query, known_words, tokenize_queries
 from tercet.ranking.ranker import Ranker, Ranking, parameter, top
 from tercet.ranking.terms import Terms
+from tercet.store.field import Field
 
 _BATCH_QUERIES = 8192
 _BATCH_HITS = 1 << 20
@@ -52,15 +54,18 @@ class QueryLikelihood(Ranker):
     mu: float = parameter(1000.0, low=1e-6)
 
     def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
-        field, words = collection.snapshot.words, query.words
-        priors = self.mu * field.counts(words.ids)[1] / max(field.total_length, 1)
-        matches = field.matches(words.ids)
-        gains = words.weights[matches.terms] * np.log1p(matches.frequencies / priors[matches.terms])
-        scores = np.bincount(matches.docs, gains, field.size)
-        background = words.weights @ np.log(priors) - words.weights.sum() * np.log(
-            field.lengths + self.mu
-        )
-        return top(scores + background, scores > 0, query.allowed, k)
+        field = collection.snapshot.words
+        return top(*log_likelihoods(field, query.words, field, self.mu), query.allowed, k)
+
+
+def log_likelihoods(field: Field, terms: Terms, text: Field, mu: float) -> tuple[Floats, Bools]:
+    """Every document's score, and whether it has any of the terms. `text` gives the lengths."""
+    priors = mu * field.counts(terms.ids)[1] / max(text.total_length, 1)
+    matches = field.matches(terms.ids)
+    gains = terms.weights[matches.terms] * np.log1p(matches.frequencies / priors[matches.terms])
+    scores = np.bincount(matches.docs, gains, field.size)
+    background = terms.weights @ np.log(priors) - terms.weights.sum() * np.log(text.lengths + mu)
+    return scores + background, scores > 0
 
 
 @dataclass(frozen=True)
