@@ -23,6 +23,8 @@ def available_threads() -> int:
 class BuildOptions:
     knowledge: Sequence[Source] = ()
     """Thesauri, or the words "wordnet", "mined" and "none"."""
+    encoding: str = "utf-8"
+    """Of the thesauri."""
     mining: bool = True
     model: str = "tercet"
     overrides: Mapping[str, Any] = field(default_factory=dict)

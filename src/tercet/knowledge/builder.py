@@ -9,6 +9,7 @@ from tercet.arrays import Bools, Ints
 from tercet.knowledge.columns import StringColumn, run_starts, take
 from tercet.knowledge.graph import (
     HIDDEN,
+    LINKED,
     PREFERRED,
     RELATIONS,
     SHOUTED,
@@ -21,6 +22,10 @@ from tercet.knowledge.graph import (
 from tercet.strings import StringTable
 
 _ENOUGH_TO_JUDGE_CAPITALS = 0.8
+_HASH_BITS = 36
+"""Enough to tell apart the names of one concept."""
+_HASH_MASK = (1 << _HASH_BITS) - 1
+_REDIRECT_DOUBLINGS = 4
 
 
 class GraphBuilder:
@@ -33,13 +38,19 @@ class GraphBuilder:
         self._source_kinds = [0]
         self._sources = array("i")
         self._obsolete = array("i")
+        self._aliases, self._originals = array("i"), array("i")
         self._names = StringColumn()
-        self._named, self._name_hashes = array("i"), array("q")
-        self._counts, self._chances, self._flags = array("f"), array("f"), array("B")
+        self._name_keys, self._counts, self._flags = array("Q"), array("f"), array("B")
+        self._least_anchor_count = 0
         self._definitions = StringColumn()
         self._definitions.append("")
         self._defined = array("i")
         self._links = {relation: (array("i"), array("i")) for relation in RELATIONS}
+
+    @property
+    def statements(self) -> int:
+        links = sum(len(sources) for sources, _ in self._links.values())
+        return len(self._flags) + len(self._defined) + links
 
     def begin_source(self, kind: int = 0) -> None:
         """Start a source with these `kinds` bits. Of earlier ids, only IRIs keep their meaning."""
@@ -49,22 +60,22 @@ class GraphBuilder:
     def concept(self, identifier: str) -> int:
         """The number to use in the other calls. It is not the number in the finished graph."""
         numbers = self._shared_numbers if "://" in identifier else self._numbers
-        number = numbers.setdefault(identifier, len(self._ids))
-        if number == len(self._ids):
+        number = numbers.get(identifier)
+        if number is None:
+            number = numbers[identifier] = len(self._ids)
             self._ids.append(identifier)
             self._sources.append(len(self._source_kinds) - 1)
         return number
 
-    def name(
-        self, concept: int, text: str, flags: int = 0, count: float = 1, chance: float = 1
-    ) -> None:
+    def identifier(self, concept: int) -> str:
+        return self._ids[concept]
+
+    def name(self, concept: int, text: str, flags: int = 0, count: float = 1) -> None:
         """Add a name; repeats add up. The label is the first preferred name, or else the first."""
         if text := text.strip():
             self._names.append(text)
-            self._named.append(concept)
-            self._name_hashes.append(hash(text))
+            self._name_keys.append(concept << _HASH_BITS | hash(text) & _HASH_MASK)
             self._counts.append(count)
-            self._chances.append(chance)
             self._flags.append(flags)
 
     def define(self, concept: int, text: str) -> None:
@@ -82,45 +93,80 @@ class GraphBuilder:
         """Leave out an obsolete concept."""
         self._obsolete.append(concept)
 
+    def redirect(self, alias: int, original: int) -> None:
+        """Hand all of a concept's names and links to another."""
+        self._aliases.append(alias)
+        self._originals.append(original)
+
+    def drop_lone_hidden_names(self) -> None:
+        """Leave out the hidden names that `LINKED` concepts were given only once."""
+        self._least_anchor_count = 2
+
     def build(self) -> ConceptGraph:
         """Finish. The builder takes nothing more afterwards."""
         self._numbers.clear()
         self._shared_numbers.clear()
-        kept = np.zeros(len(self._ids), np.bool_)
-        kept[np.asarray(self._named)] = True
+        size = len(self._ids)
+        originals = self._follow_redirects()
+        kept = np.zeros(size, np.bool_)
+        kept[np.asarray(self._name_keys) >> _HASH_BITS] = True
         kept[np.asarray(self._obsolete)] = False
         numbers = renumbering(kept)
-        ids = StringTable.build(compress(self._ids, kept.tolist()))
+        ids = StringTable.build(compress(self._ids, kept.tobytes()))
         self._ids.clear()
         names = self._distinct_names(kept, numbers)
         standing = (names.flags & PREFERRED == 0).astype(np.int8) + (names.flags & HIDDEN != 0)
         order = np.lexsort((standing, names.concepts))
         labels = take(names.texts, order[run_starts(names.concepts[order])])
-        definition_rows = np.zeros(len(kept), np.int64)
+        del order
+        definition_rows = np.zeros(size, np.int64)
         defined, firsts = np.unique(np.asarray(self._defined), return_index=True)
         definition_rows[defined] = firsts + 1
-        links = {
-            relation: renumbered((np.asarray(sources), np.asarray(targets)), numbers)
-            for relation, (sources, targets) in self._links.items()
-        }
         definitions = take(self._definitions.table(), definition_rows[kept])
+        del self._definitions
+        links = {}
+        for relation in RELATIONS:
+            sources, targets = map(np.asarray, self._links.pop(relation))
+            links[relation] = renumbered((sources, targets), numbers[originals])
         kinds = self._kinds(np.asarray(self._sources)[kept], labels)
         return ConceptGraph.assemble(ids, labels, definitions, kinds, names, links)
 
+    def _follow_redirects(self) -> Ints:
+        """The concept that each stands for. Names move there."""
+        originals = np.arange(len(self._ids), dtype=np.int32)
+        if self._aliases:
+            itself = originals.copy()
+            originals[np.asarray(self._aliases)] = self._originals
+            for _ in range(_REDIRECT_DOUBLINGS):
+                originals = originals[originals]
+            originals = np.where(originals[originals] == originals, originals, itself)  # cycles
+            keys = np.asarray(self._name_keys)
+            moved = np.flatnonzero((originals != itself)[keys >> _HASH_BITS])
+            heirs = originals[keys[moved] >> _HASH_BITS].astype(np.uint64)
+            keys[moved] = heirs << _HASH_BITS | keys[moved] & _HASH_MASK
+            np.asarray(self._flags)[moved] &= ~np.uint8(PREFERRED)
+        return originals
+
     def _distinct_names(self, kept: Bools, numbers: Ints) -> Names:
-        concepts, hashes = np.asarray(self._named), np.asarray(self._name_hashes)
-        order = np.lexsort((hashes, concepts))
-        starts = np.flatnonzero(run_starts(concepts[order], hashes[order]))
-        firsts = order[starts]
-        counts, chances, flags = map(np.asarray, (self._counts, self._chances, self._flags))
-        counts[firsts] = np.add.reduceat(counts[order], starts)
-        chances[firsts] = np.maximum.reduceat(chances[order], starts)
+        keys, counts, flags = map(np.asarray, (self._name_keys, self._counts, self._flags))
+        texts = self._names.table()
+        del self._name_keys, self._counts, self._flags, self._names
+        order = np.argsort(keys).astype(np.int32)
+        keys.sort()
+        starts = np.flatnonzero(run_starts(keys)).astype(np.int32)
+        concepts = (keys[starts] >> _HASH_BITS).astype(np.int32)
+        del keys
+        firsts = np.minimum.reduceat(order, starts)
+        counts = np.add.reduceat(counts[order], starts)
         # A repeated name is preferred if it ever is, and restricted only if it always is.
         preferred = np.bitwise_or.reduceat(flags[order], starts) & PREFERRED
-        flags[firsts] = np.bitwise_and.reduceat(flags[order], starts) | preferred
-        rows = np.sort(firsts[kept[concepts[firsts]]])
-        rows = rows[np.argsort(concepts[rows], kind="stable")]
-        return Names(self._names.table(), concepts, counts, chances, flags).select(rows, numbers)
+        flags = np.bitwise_and.reduceat(flags[order], starts) | preferred
+        del order, starts
+        linked = np.array(self._source_kinds)[np.asarray(self._sources)] & LINKED != 0
+        lone = (counts < self._least_anchor_count) & (flags & HIDDEN != 0) & linked[concepts]
+        rows = np.flatnonzero(kept[concepts] & ~lone)
+        rows = rows[np.argsort(concepts[rows].astype(np.int64) << 32 | firsts[rows])]
+        return Names(take(texts, firsts[rows]), numbers[concepts[rows]], counts[rows], flags[rows])
 
     def _kinds(self, sources: Ints, labels: StringTable) -> Ints:
         kinds = np.array(self._source_kinds, np.uint8)

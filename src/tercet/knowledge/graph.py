@@ -19,6 +19,10 @@ CASED = 4
 """From a source that capitalises proper names only, so that "Bush" is not "bush"."""
 SHOUTED = 8
 """From a source written in capitals, which therefore do not mark an acronym."""
+LINKED = 16
+"""A page of an encyclopaedia, whose hidden names are the anchors of links to it."""
+ASSIGNED = 32
+"""Known only from the documents' annotations or subject headings."""
 
 # Bits of `Names.flags`.
 PREFERRED = 1
@@ -28,6 +32,8 @@ SILENT = 4
 """Listed, but not looked for in text."""
 STRICT = 8
 """An acronym that in small letters is an ordinary word."""
+ANY_CASE = 16
+"""Its first capital means nothing, although its source is `CASED`."""
 
 Relation = Literal["broader", "whole", "related", "citing"]
 """From a concept to its class, to what it is part of, to an associate, to a page that links it."""
@@ -42,13 +48,11 @@ class Names(NamedTuple):
     concepts: Ints
     counts: Floats
     """How often the name means this concept."""
-    chances: Floats
-    """Link probability: how often the name means any concept at all."""
     flags: Ints
 
     def select(self, rows: Ints, numbers: Ints) -> "Names":
         """Some rows, with their concepts renumbered."""
-        kept = (self.counts[rows], self.chances[rows], self.flags[rows])
+        kept = (self.counts[rows], self.flags[rows])
         return Names(take(self.texts, rows), numbers[self.concepts[rows]], *kept)
 
 
@@ -88,7 +92,6 @@ class ConceptGraph:
             "kinds": kinds.astype(np.uint8),
             "name_offsets": offsets_of(np.bincount(names.concepts, minlength=size)),
             "name_counts": names.counts.astype(np.float32),
-            "name_chances": names.chances.astype(np.float32),
             "name_flags": names.flags.astype(np.uint8),
         }
         for relation, (sources, targets) in rows.items():
@@ -97,33 +100,45 @@ class ConceptGraph:
 
     @classmethod
     def concatenate(cls, graphs: Sequence["ConceptGraph"]) -> "ConceptGraph":
-        """One or more graphs side by side, numbered in the order given."""
-        shifts = offsets_of([len(graph) for graph in graphs]).tolist()
-        shifted = list(zip(graphs, shifts, strict=False))
-        names = [graph.names() for graph in graphs]
+        """Graphs side by side, in the order given. A concept whose IRI the first has joins it."""
+        ids = joined([graph.ids for graph in graphs])
+        kept = np.ones(len(ids), np.bool_)
+        later = [id_ for graph in graphs[1:] for id_ in graph.ids.tolist()]
+        rows = np.flatnonzero(["://" in id_ for id_ in later])
+        twins = graphs[0].ids.find([later[row] for row in rows.tolist()])
+        joining = len(graphs[0]) + rows[twins >= 0]
+        kept[joining] = False
+        numbers, rows = renumbering(kept), np.flatnonzero(kept)
+        numbers[joining] = twins[twins >= 0]
+        renumber = np.split(numbers, offsets_of([len(graph) for graph in graphs])[1:-1])
+        parts = [graph.names() for graph in graphs]
+        names = Names(
+            joined([some.texts for some in parts]),
+            np.concatenate([new[some.concepts] for some, new in zip(parts, renumber, strict=True)]),
+            np.concatenate([some.counts for some in parts]),
+            np.concatenate([some.flags for some in parts]),
+        )
+        del parts
+        if len(joining):
+            order = np.argsort(names.concepts, kind="stable")
+            names = names.select(order, np.arange(len(rows), dtype=np.int32))
         links = {}
         for relation in RELATIONS:
-            pairs = [np.stack(graph.pairs(relation)) + shift for graph, shift in shifted]
+            pairs = [n[np.stack(g.pairs(relation))] for g, n in zip(graphs, renumber, strict=True)]
             sources, targets = np.concatenate(pairs, axis=1)
             links[relation] = (sources, targets)
         return cls.assemble(
-            StringTable.build(id_ for graph in graphs for id_ in graph.ids.tolist()),
-            joined([graph.labels for graph in graphs]),
-            joined([graph.definitions for graph in graphs]),
-            np.concatenate([graph.kinds for graph in graphs]),
-            Names(
-                joined([some.texts for some in names]),
-                np.concatenate([n.concepts + s for n, s in zip(names, shifts, strict=False)]),
-                np.concatenate([some.counts for some in names]),
-                np.concatenate([some.chances for some in names]),
-                np.concatenate([some.flags for some in names]),
-            ),
+            StringTable.build(take(ids, rows).tolist()),
+            take(joined([graph.labels for graph in graphs]), rows),
+            take(joined([graph.definitions for graph in graphs]), rows),
+            np.concatenate([graph.kinds for graph in graphs])[rows],
+            names,
             links,
         )
 
     def without_mined(self) -> "ConceptGraph":
         """Only what was read from sources."""
-        wanted = ~self.mined
+        wanted = self.kinds & (MINED | ASSIGNED) == 0
         kept, names = np.flatnonzero(wanted), self.names()
         numbers = renumbering(wanted)
         return self.assemble(
@@ -149,7 +164,7 @@ class ConceptGraph:
         return bool(self.kinds[concept] & MINED)
 
     def names(self) -> Names:
-        columns = (self.arrays[f"name_{column}"] for column in ("counts", "chances", "flags"))
+        columns = (self.arrays[f"name_{column}"] for column in ("counts", "flags"))
         return Names(self._names, owners(self.arrays["name_offsets"]), *columns)
 
     def synonyms(self, concept: int) -> list[str]:
@@ -157,7 +172,7 @@ class ConceptGraph:
         rows = range(*self.arrays["name_offsets"][concept : concept + 2])
         flags, label = self.arrays["name_flags"], self.labels[concept]
         listed = (self._names[row] for row in rows if not flags[row] & HIDDEN)
-        return [name for name in listed if name != label]
+        return [name for name in dict.fromkeys(listed) if name != label]
 
     def definition(self, concept: int) -> str:
         return self.definitions[concept]

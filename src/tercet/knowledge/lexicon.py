@@ -28,7 +28,7 @@ FROM_CORPUS = 1 << 15
 _NAMES_AT_ONCE = 100_000
 _LONGEST_NAME = 24
 _MOST_SENSES = 16
-_GENERAL_WEIGHT = 1e-7
+GENERAL_WEIGHT = 1e-7
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 
 
@@ -95,7 +95,8 @@ def _entries(
     ordinary = np.array([word in everyday for word in words.folded], np.bool_)
     strict = acronym & (ordinary[first] | (names.flags[rows[usable]] & bits.STRICT != 0))
     # "Pain, Chest" as it stands must not match "pain, chest tightness and cough".
-    proper = (cases == shape.CAPITAL) & ((kinds & bits.CASED != 0) | inverted[usable])
+    cased = (kinds & bits.CASED != 0) | inverted[usable]
+    proper = (cases == shape.CAPITAL) & cased & (names.flags[rows[usable]] & bits.ANY_CASE == 0)
     asked = np.select(
         [strict, acronym, proper], [shape.STRICT_ACRONYM, shape.ACRONYM, shape.PROPER], shape.PLAIN
     )
@@ -147,7 +148,7 @@ def _senses(
     concepts, flags = names.concepts[rows], names.flags[rows]
     general, mined = graph.kinds[concepts] & bits.GENERAL != 0, graph.mined[concepts]
     preferred = flags & bits.PREFERRED != 0
-    weights: Floats = names.counts[rows] * np.where(general, _GENERAL_WEIGHT, 1 + preferred)
+    weights: Floats = names.counts[rows] * np.where(general, GENERAL_WEIGHT, 1 + preferred)
     marks = np.zeros(size, np.uint16)
     marks[nodes[~mined]] = FROM_SOURCE
     marks[nodes[mined]] |= FROM_CORPUS
@@ -178,6 +179,6 @@ def _senses(
         "sense_offsets": offsets_of(np.bincount(nodes[order], minlength=size)).astype(np.int32),
         "sense_concepts": concepts[order].astype(np.int32),
         "sense_weights": weights[order].astype(np.float32),
-        "sense_chances": names.chances[rows[order]],
+        "sense_chances": np.ones(len(order), np.float32),
         "sense_shapes": shapes[order],
     }

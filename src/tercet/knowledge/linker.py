@@ -1,17 +1,20 @@
 """The linker: from tokens to mentions of concepts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tercet.arrays import Arrays, Floats, Ints, locate, nest, offsets_of, owners, part, spans
 from tercet.errors import DamagedIndexError
 from tercet.knowledge.abbreviations import find_definitions
-from tercet.knowledge.columns import run_starts
+from tercet.knowledge.anchors import abstracts, link_probabilities
+from tercet.knowledge.columns import run_starts, take
 from tercet.knowledge.graph import ConceptGraph
 from tercet.knowledge.lexicon import build_lexicon
 from tercet.knowledge.spotting import Passage, Spots, spot
+from tercet.knowledge.tagme import vote_by_links
 from tercet.knowledge.voting import Ballot, build_signatures, vote
 from tercet.knowledge.words import FIT, LOUD, Words, describe
 from tercet.strings import StringTable
@@ -22,6 +25,8 @@ _TOKENS_AT_ONCE = 100_000
 _LEAST_COMMONNESS = 0.02
 _LEAST_CONFIDENCE = 0.15
 _NO_MEANINGS = np.zeros((0, 2), np.int32)
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +49,30 @@ class Linker:
         self.arrays, self.graph, self.analyzer = arrays, graph, analyzer
         self._words = StringTable(part("words", arrays))
         # Built and mapped arrays must look alike to Numba, or each kernel compiles twice.
-        self._lexicon = {name: np.asarray(array).view() for name, array in arrays.items()}
+        used = {**arrays, **nest("citing", part("citing", graph.arrays))}
+        self._lexicon = {name: np.asarray(array).view() for name, array in used.items()}
         for array in self._lexicon.values():
             array.flags.writeable = False
         self._signatures = part("signatures", self._lexicon)
+        self._citing = part("citing", self._lexicon)
 
     @classmethod
     def build(cls, graph: ConceptGraph, analyzer: Analyzer) -> "Linker":
         arrays = build_lexicon(graph, analyzer) | nest("signatures", build_signatures(graph))
+        if len(pages := abstracts(graph)):
+            tokens = analyzer.tokenize(take(graph.definitions, pages).tolist())
+            spotted = cls(arrays, graph, analyzer)._spot(tokens)
+            arrays["sense_chances"] = link_probabilities(arrays, graph, *spotted, len(tokens.ids))
         return cls(arrays, graph, analyzer)
+
+    def _spot(self, tokens: Tokens) -> tuple[Ints, Ints]:
+        """The node and the shape of every name in some texts."""
+        words = describe(tokens.forms, self.analyzer)
+        numbers = self._words.find(words.keys)
+        passages = (_passage(tokens, texts, words, numbers) for texts in _batches(tokens))
+        found = [spot(passage, self._lexicon, nested=False) for passage in passages]
+        _, _, nodes, shapes = map(np.concatenate, zip(*found, strict=True))
+        return nodes, shapes
 
     def __reduce__(self) -> tuple[type["Linker"], tuple[Arrays, ConceptGraph, Analyzer]]:
         return Linker, (dict(self.arrays), self.graph, self.analyzer)
@@ -62,16 +82,22 @@ class Linker:
         pairs = self._lexicon["heirs"][self.graph.links(related=related)]
         return np.asarray(pairs[pairs[:, 0] != pairs[:, 1]])
 
-    def link(self, tokens: Tokens, *, nested: bool = True) -> Mentions:
+    def link(self, tokens: Tokens, *, nested: bool = True, mapper: Mapper = map) -> Mentions:
         """Link each text on its own.
 
         With `nested`, every mined term is reported, so that "laminar boundary layer" also gives
-        "boundary layer". Without it, mined terms do not overlap each other.
+        "boundary layer". Without it, mined terms do not overlap each other. `mapper` may spread
+        batches of texts over threads.
         """
         words = describe(tokens.forms, self.analyzer)
         try:
             numbers = self._words.find(words.keys)
-            batches = [self._link(passage, nested) for passage in _passages(tokens, words, numbers)]
+            batches = list(
+                mapper(
+                    lambda texts: self._link(_passage(tokens, texts, words, numbers), nested),
+                    _batches(tokens),
+                )
+            )
         except (IndexError, ValueError) as error:
             raise _damaged() from error
         counts, starts, lengths, concepts, scores = (
@@ -125,7 +151,9 @@ class Linker:
             lexicon["sense_concepts"][senses],
             (weights / totals[names]).astype(np.float32),
         )
-        winners, shares, votes = vote(ballot, self._signatures)
+        winners, shares, votes = outcome = vote(ballot, self._signatures)
+        if len(self._citing["targets"]):
+            vote_by_links(ballot, spots.starts[uses], self._citing, len(self.graph), outcome)
         chance = chances[senses[winners]]
         confidence = np.where(chance < 1, (chance + np.minimum(votes, 1)) / 2, 1)
         scores = np.where(confidence < _LEAST_CONFIDENCE, 0, confidence * shares)
@@ -136,19 +164,23 @@ def _damaged() -> DamagedIndexError:
     return DamagedIndexError("The index's concept names are damaged. Build the index again.")
 
 
-def _passages(tokens: Tokens, words: Words, numbers: Ints) -> Iterator[Passage]:
+def _batches(tokens: Tokens) -> Iterator[range]:
     """Whole texts, few enough at a time that memory stays small and Ctrl-C is heard."""
     first = 0
     while True:
-        begin = tokens.offsets[first]
-        last = min(int(tokens.offsets.searchsorted(begin + _TOKENS_AT_ONCE)), len(tokens))
-        offsets = tokens.offsets[first : last + 1].astype(np.int64) - begin
-        ids = tokens.ids[begin : tokens.offsets[last]]
-        gaps = np.array(tokens.gaps[begin : tokens.offsets[last]], np.uint8)
-        meanings = _meanings(ids, gaps, offsets, words) if (gaps & OPENING).any() else _NO_MEANINGS
-        yield Passage(offsets, numbers[ids], words.shapes[ids], gaps, meanings)
+        limit = tokens.offsets[first] + _TOKENS_AT_ONCE
+        last = min(int(tokens.offsets.searchsorted(limit)), len(tokens))
+        yield range(first, last)
         if (first := last) == len(tokens):
             return
+
+
+def _passage(tokens: Tokens, texts: range, words: Words, numbers: Ints) -> Passage:
+    begin, end = tokens.offsets[texts.start], tokens.offsets[texts.stop]
+    offsets = tokens.offsets[texts.start : texts.stop + 1].astype(np.int64) - begin
+    ids, gaps = tokens.ids[begin:end], np.array(tokens.gaps[begin:end], np.uint8)
+    meanings = _meanings(ids, gaps, offsets, words) if (gaps & OPENING).any() else _NO_MEANINGS
+    return Passage(offsets, numbers[ids], words.shapes[ids], gaps, meanings)
 
 
 def _meanings(ids: Ints, gaps: Ints, offsets: Ints, words: Words) -> Ints:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tercet.errors import InputError
+from tercet.formats.files import plain_name
 from tercet.formats.tables import read_rows
 from tercet.knowledge.builder import GraphBuilder
 from tercet.knowledge.graph import PREFERRED
@@ -26,6 +27,19 @@ class _Statement(NamedTuple):
     subject: str
     role: str
     value: str
+
+
+def has_suffix(path: Path) -> bool:
+    return plain_name(path).endswith((".csv", ".tsv", ".tab", ".xlsx", ".xls"))
+
+
+def recognises(path: Path, start: str) -> bool:
+    if has_suffix(path):
+        return True
+    name, first_line = plain_name(path), start.lstrip().partition("\n")[0]
+    if first_line.startswith(("<", "{", "[", "%PDF")) or name.endswith((".md", ".zip", ".docx")):
+        return False
+    return "." not in name or name.endswith(".txt") or bool(re.search("[\t,;]", first_line))
 
 
 def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
