@@ -7,20 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tercet import progress
+from tercet.arrays import Floats
 from tercet.errors import InputError
 from tercet.formats.records import Document, Run
 from tercet.rankers import DEFAULT_RANKER, ranker_named
 from tercet.ranking.collection import Collection
 from tercet.ranking.expanded import ExpandedQuery
 from tercet.ranking.hits import Hits
+from tercet.ranking.operators import Where, checked_text, filtered, typed_query
 from tercet.ranking.query import Query
 from tercet.ranking.related import Related, related_to_document, related_to_text
+from tercet.ranking.spelling import completions
+from tercet.ranking.remote import rank_all
+from tercet.ranking.syntax import with_operators
 from tercet.store.manifest import FORMAT
 from tercet.store.snapshot import Snapshot
 from tercet.text.analyzer import Analyzer
 
 if TYPE_CHECKING:
     from tercet.formats.documents import Sources
+    from tercet.ranking.marked import MarkedDocument
     from tercet.synthesis.document import Synthesis
 
 FilePath = str | os.PathLike[str]
@@ -68,6 +74,7 @@ class Index:
         sources = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
         options = BuildOptions(
             knowledge=[source if isinstance(source, str) else Path(source) for source in sources],
+            encoding=reading.get("encoding", "utf-8"),
             mining=mining,
             model=model,
             overrides={**(settings or {}), **{k: v for k, v in given.items() if v is not None}},
@@ -91,29 +98,60 @@ class Index:
     def __repr__(self) -> str:
         return f"Index({str(self.snapshot.folder)!r})"
 
+    def is_current(self) -> bool:
+        """Whether the folder still holds the state that this object shows."""
+        return self.snapshot.is_current()
+
     def search(
-        self, query: str | ExpandedQuery, k: int = 10, ranker: str = DEFAULT_RANKER, **settings: Any
+        self,
+        query: str | ExpandedQuery,
+        k: int = 10,
+        ranker: str = DEFAULT_RANKER,
+        *,
+        where: Where = (),
+        **settings: Any,
     ) -> Hits:
-        """The best `k` documents. `settings` are the ranker's own, such as `k1=0.9`."""
+        """The best `k` documents. `settings` are the ranker's own, such as `k1=0.9`.
+
+        The query may hold "phrases", +required and -excluded words, and a prefix*. `where` is a
+        filter or a list of them, such as "year>=1999" or "concept=Heart Diseases".
+        """
         collection, chosen = self.collection, ranker_named(ranker, settings)
-        with collection.snapshot.reading():
-            edited = query if isinstance(query, ExpandedQuery) else None
-            text = _text(query) if edited is None else edited.text
-            parsed = Query(collection.snapshot, text, collection.snapshot.live, edited)
+        snapshot = collection.snapshot
+        with snapshot.reading():
+            parsed = typed_query(snapshot, query, filtered(snapshot, where))
             return Hits(collection, parsed, chosen.rank(collection, parsed, _count(k)))
 
     def search_many(
-        self, queries: Iterable[str], k: int = 10, ranker: str = DEFAULT_RANKER, **settings: Any
+        self,
+        queries: Iterable[str],
+        k: int = 10,
+        ranker: str = DEFAULT_RANKER,
+        *,
+        where: Where = (),
+        operators: bool = True,
+        **settings: Any,
     ) -> list[Hits]:
-        """One list of hits for each query, as `search` would give them."""
+        """One list of hits for each query, as `search` would give them.
+
+        Without `operators`, quotes, signs and stars are only punctuation.
+        """
         if isinstance(queries, str | Mapping):
             raise InputError("search_many takes a list of queries. For topics with ids, use run.")
         collection, chosen = self.collection, ranker_named(ranker, settings)
-        texts, results = list(map(_text, queries)), []
-        with collection.snapshot.reading(), progress.task("Searching", len(texts)) as advance:
-            rankings = chosen.rank_many(collection, texts, collection.snapshot.live, _count(k))
-            for text, ranking in zip(texts, rankings, strict=True):
-                results.append(Hits(collection, text, ranking))
+        snapshot, k = collection.snapshot, _count(k)
+        texts, results = list(map(checked_text, queries)), []
+        special = with_operators(texts) if operators else set()
+        with snapshot.reading(), progress.task("Searching", len(texts)) as advance:
+            allowed = filtered(snapshot, where)
+            plain = [text for text in texts if text not in special]
+            rankings = rank_all(chosen, collection, plain, allowed, k)
+            for text in texts:
+                if text in special:
+                    parsed = typed_query(snapshot, text, allowed)
+                    results.append(Hits(collection, parsed, chosen.rank(collection, parsed, k)))
+                else:
+                    results.append(Hits(collection, text, next(rankings)))
                 advance()
         return results
 
@@ -123,32 +161,107 @@ class Index:
         k: int = 1000,
         ranker: str = DEFAULT_RANKER,
         *,
+        where: Where = (),
+        operators: bool = False,
         topic_field: str = "title",
         encoding: str = "utf-8",
+        rerank: FilePath | Run | None = None,
+        run_weight: float | None = None,
         **settings: Any,
     ) -> Run:
-        """Answer a file or a dict of topics, for `tercet.evaluate` or `tercet.write_run`."""
+        """Answer a file or a dict of topics, for `tercet.evaluate` or `tercet.write_run`.
+
+        With `rerank`, another engine's run, each topic's hits are reordered as by `Index.rerank`.
+        """
         from tercet.formats.topics import read_topics
 
         if not isinstance(topics, Mapping):
             topics = read_topics(topics, topic_field, encoding)
-        results = self.search_many(topics.values(), k, ranker, **settings)
+        if rerank is not None:
+            from tercet.ranking.reranking import hits_by_topic
+
+            lists = hits_by_topic(self.snapshot, topics, rerank, encoding)
+            settings |= {"where": where, "operators": operators}
+            results = [
+                self.rerank(text, hits, k, ranker, run_weight=run_weight, **settings)
+                for text, hits in zip(topics.values(), lists, strict=True)
+            ]
+        elif run_weight is not None:
+            raise InputError("A run's weight needs a run to re-rank. Give --rerank RUN too.")
+        else:
+            results = self.search_many(
+            topics.values(), k, ranker, where=where, operators=operators, **settings
+        )
         return {
             topic: dict(zip(hits.ids, hits.scores, strict=True))
             for topic, hits in zip(topics, results, strict=True)
         }
+
+    def rerank(
+        self,
+        query: str,
+        hits: Mapping[str, float],
+        k: int | None = None,
+        ranker: str = DEFAULT_RANKER,
+        *,
+        run_weight: float | None = None,
+        where: Where = (),
+        operators: bool = False,
+        **settings: Any,
+    ) -> Hits:
+        """Reorder another engine's hits, given as id to score. Ids that the index lacks go.
+
+        `run_weight` is the share of that engine's score beside the ranker's.
+        """
+        from tercet.ranking.reranking import rerank_hits
+
+        collection, chosen = self.collection, ranker_named(ranker, settings)
+        snapshot, text = collection.snapshot, checked_text(query)
+        with snapshot.reading():
+            allowed = filtered(snapshot, where)
+            parsed = (typed_query if operators else Query)(snapshot, text, allowed)
+            count = len(hits) if k is None else _count(k)
+            ranking = rerank_hits(collection, parsed, hits, chosen, run_weight, count)
+            return Hits(collection, parsed, ranking)
+
+    def complete(self, prefix: str, k: int = 8) -> list[str]:
+        """Words and concept labels that finish what has been typed, commonest first."""
+        snapshot = self.snapshot
+        with snapshot.reading():
+            return completions(snapshot, checked_text(prefix), _count(k))
+
+    def fields(self) -> dict[str, dict[str, Any]]:
+        """Each metadata field's `kind` and how many `documents` have it.
+
+        A "number" or a "date" has `min` and `max`. A "text" has its count of `distinct` values,
+        and the commonest `values` with their counts.
+        """
+        from tercet.ranking.filters import describe_fields
+
+        snapshot = self.snapshot
+        with snapshot.reading():
+            return describe_fields(snapshot)
 
     def document(self, id: str) -> Document:
         snapshot = self.snapshot
         with snapshot.reading():
             return snapshot.document(snapshot.number_of(id))
 
+    def marked(self, id: str, query: str = "", *, limit: int | None = None) -> "MarkedDocument":
+        """A document with its concepts, and the query's words, as spans of characters."""
+        from tercet.ranking.marked import marked_document
+
+        snapshot = self.snapshot
+        with snapshot.reading():
+            words = typed_query(snapshot, query, None).words.ids
+            return marked_document(snapshot, snapshot.number_of(id), words, limit)
+
     def related(self, text: str | None = None, *, doc: str | None = None, k: int = 10) -> Related:
         """The words, concepts and documents nearest to a text, or to the document with an id."""
         collection = self.collection
         with collection.snapshot.reading():
             if text is not None and doc is None:
-                return related_to_text(collection, Query(collection.snapshot, text), _count(k))
+                return related_to_text(collection, Query(collection.snapshot, checked_text(text)), _count(k))
             if doc is not None and text is None:
                 return related_to_document(
                     collection, collection.snapshot.number_of(doc), _count(k)
@@ -178,6 +291,19 @@ class Index:
         hits = self.search(query, k, **({"where": where} if where else {}))
         return synthesize(self.collection, chosen, *request(hits, documents))
 
+    def export(self, kind: str, path: FilePath | None = None) -> tuple[list[str], Floats]:
+        """The names and unit vectors of the "words", "concepts" or "documents", all in one space.
+
+        With a path they are also written: `.npz` or `.npy` for NumPy, `.bin` or text for word2vec.
+        """
+        from tercet.ranking.export import named_vectors, write_vectors
+
+        with self.snapshot.reading():
+            names, vectors = named_vectors(self.collection, kind)
+        if path is not None:
+            write_vectors(names, vectors, Path(path))
+        return names, vectors
+
     def info(self) -> dict[str, Any]:
         snapshot = self.snapshot
         manifest = snapshot.manifest
@@ -200,12 +326,6 @@ class Index:
     def check(self) -> None:
         """Verify every checksum; raises an error that names the first damaged file."""
         self.snapshot.check()
-
-
-def _text(query: object) -> str:
-    if not isinstance(query, str):
-        raise InputError(f"A query must be text, not {query!r:.60}.")
-    return query
 
 
 def _count(k: object) -> int:

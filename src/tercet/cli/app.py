@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tercet import __version__
-from tercet.cli import build, demo, evaluate, inspect, search
+from tercet.cli import build, demo, evaluate, export, inspect, search, serve, synthesize
 
 app = typer.Typer(
     name="tercet",
@@ -38,6 +38,9 @@ app.command("index")(build.index)
 app.command("search")(search.search)
 app.command("run")(search.run)
 app.command("eval")(evaluate.evaluate)
+app.command("synthesize")(synthesize.synthesize)
 app.command("related")(inspect.related)
+app.command("serve")(serve.serve)
+app.command("export")(export.export)
 app.command("info")(inspect.info)
 app.command("check")(inspect.check)

@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import Lifespan
 
 from tercet import __version__
 from tercet.display import say
@@ -27,7 +28,9 @@ class Problem(BaseModel):
     error: str
 
 
-def make_app(title: str, *, body_limit: int = 64 * 1024) -> FastAPI:
+def make_app(
+    title: str, *, body_limit: int = 64 * 1024, lifespan: Lifespan[FastAPI] | None = None
+) -> FastAPI:
     """An app that serves /static and /openapi.json, and answers errors with a `Problem`.
 
     Its pages may use no inline script or style, and nothing from another host.
@@ -35,6 +38,7 @@ def make_app(title: str, *, body_limit: int = 64 * 1024) -> FastAPI:
     app = FastAPI(
         title=title,
         version=__version__,
+        lifespan=lifespan,
         # These two pages load their scripts from outside hosts.
         docs_url=None,
         redoc_url=None,

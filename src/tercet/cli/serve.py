@@ -1,0 +1,34 @@
+"""`tercet serve`."""
+
+from typing import Annotated
+
+import typer
+
+from tercet.cli.options import IndexPath
+from tercet.errors import import_extra
+
+Port = Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")]
+Host = Annotated[
+    str,
+    typer.Option(
+        metavar="ADDRESS", help="Where to listen. Any address but loopback needs a token."
+    ),
+]
+Token = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEXT",
+        envvar="TERCET_TOKEN",
+        help="What visitors must present. One is made up when it is needed and not given.",
+    ),
+]
+
+
+def serve(
+    index: IndexPath, port: Port = 8000, host: Host = "127.0.0.1", token: Token = None
+) -> None:
+    """Serve a search page and an HTTP API."""
+    server = import_extra("tercet.web.server", "web", "The search page")
+    from tercet.web.api import search_app
+
+    server.serve(search_app(index), host, port, token)
