@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tercet.errors import InputError
 from tercet.ranking.collection import Collection
 from tercet.ranking.hits import Hits
 from tercet.ranking.query import Query
@@ -21,6 +20,9 @@ from tercet.synthesis.passages import Material, Passage, Source, gather
 _BRIEF = 5
 _OUTSIDE = 3
 """Documents cited for a word that the network spelt, but that no source has."""
+
+Request = tuple[Query, list[int]]
+"""A query, and the numbers of the documents to learn from."""
 
 
 class Term(NamedTuple):
@@ -48,7 +50,7 @@ class Synthesis:
 
     @cached_property
     def terms(self) -> list[Term]:
-        """The 150 most frequent, commonest first, each with the documents that use it most first."""
+        """The 150 most frequent, commonest first. A term's documents are in the same order."""
         weights = self.frequent.todict()
         return [
             Term(word, weights[word], [source.id for source in sources])
@@ -68,12 +70,15 @@ class Synthesis:
             return choose_brief(self._material.sources, worth, _BRIEF)
 
     def passages(self, term: str | Term) -> list[Passage]:
-        """The sentences that support one of `terms`."""
+        """The sentences that support one of `terms`, or that have any form of another word."""
         word = term.term if isinstance(term, Term) else term
-        if word not in self._support:
-            raise InputError(f"{word!r} is not one of the synthetic document's terms.")
-        number, sources = self._support[word]
-        with self._collection.snapshot.reading():
+        snapshot = self._collection.snapshot
+        with snapshot.reading():
+            if word in self._support:
+                number, sources = self._support[word]
+            else:
+                number = int(snapshot.vocabulary.find(snapshot.analyzer.terms([word]))[0])
+                sources = self._material.sources if number >= 0 else []
             return [passage for source in sources for passage in source.passages(number)]
 
     def todict(self) -> dict[str, Any]:
@@ -120,9 +125,9 @@ def _bag(source: Source) -> dict[int, float]:
 
 
 def synthesize_many(
-    collection: Collection, generator: Generator, requests: Iterable[tuple[Query, list[int]]]
+    collection: Collection, generator: Generator, requests: Iterable[Request]
 ) -> Iterator[tuple[int, Synthesis]]:
-    """From queries and their documents' numbers. Gives each one's place, as it is finished."""
+    """Each request's place and its document, in the order in which they are finished."""
     places: dict[Material, int] = {}
 
     def materials() -> Iterator[Material]:
@@ -143,7 +148,7 @@ def synthesize(
     return synthesis
 
 
-def request(hits: Hits, ids: Iterable[str] | None) -> tuple[Query, list[int]]:
+def request(hits: Hits, ids: Iterable[str] | None) -> Request:
     """A search's query, with the documents that were picked, or else with its hits."""
     if ids is None:
         return hits.query, hits.ranking.docs.tolist()

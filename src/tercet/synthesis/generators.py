@@ -130,7 +130,7 @@ GENERATORS: dict[str, type[Generator]] = {kind.name: kind for kind in (WordLstm,
 def generator_named(name: str | None, seed: int = 0, device: str | None = None) -> Generator:
     """No name means `word-lstm`, or `count` where PyTorch is not installed."""
     if name is None:
-        name = Count.name  # DEFAULT
+        name = WordLstm.name if find_spec("torch") else Count.name
     if name not in GENERATORS:
         raise InputError(f"There is no generator {name!r}. Choose from: {', '.join(GENERATORS)}.")
     if not isinstance(seed, int | np.integer) or seed < 0:

@@ -71,7 +71,7 @@ class Source:
         """Those with a kept token. One much longer than a window is cut into pieces."""
         if not self.kept.any():
             return []
-        starts = np.union1d(np.flatnonzero(self.gaps & SENTENCE), [0])
+        starts = self._sentence_starts()
         stops = np.append(starts[1:], len(self.gaps))
         touched = np.logical_or.reduceat(self.kept, starts)
         found = []
@@ -80,6 +80,14 @@ class Source:
             pieces = ((at, min(at + width, stop)) for at in range(start, stop, width))
             found += [piece for piece in pieces if self.kept[slice(*piece)].any()]
         return found
+
+    def _sentence_starts(self) -> Ints:
+        """Where sentences start with capitals, a stop in "e.g. this" or "P < .05" ends none."""
+        starts = np.flatnonzero(self.gaps & SENTENCE)
+        initials = [form[0] for form in self.forms(starts)]
+        if 2 * sum(map(str.isupper, initials)) > sum(map(str.islower, initials)):
+            starts = starts[[not (first.islower() or first.isdigit()) for first in initials]]
+        return np.union1d(starts, [0, self.title_size % len(self.gaps)])
 
     def quote(self, start: int, stop: int) -> str:
         """Some tokens exactly as the document has them, with the punctuation that ends them."""

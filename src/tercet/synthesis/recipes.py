@@ -23,21 +23,29 @@ class Recipe:
     fewest_batches: int = 8
     """In an epoch. torch-rnn refuses a text too short for this many; here the batch shrinks."""
     updates: int | None = None
-    """Replaces `epochs`, so that the time taken does not grow with the text."""
-    from_unigram: bool = False
-    """Start from the symbols' frequencies, instead of spending updates on them."""
-    streams: int = 8
+    """Makes a quick recipe: this many updates whatever the text, starting from its unigram model,
+    at a rate that falls to zero."""
+    streams: int = 1
     """Samples drawn side by side."""
     longest: int = 20_000
     """Symbols in a stream."""
     enough: int | None = 200
     """Whole samples are kept until they have this many symbols; None keeps full streams."""
 
+    @property
+    def quick(self) -> bool:
+        return self.updates is not None
+
+    def rate_at(self, epoch: int, share_done: float) -> float:
+        if self.quick:
+            return self.rate * min(1, 2 * (1 - share_done))
+        return self.rate * 0.5 ** (epoch // self.halving)
+
 
 PAPER = Recipe()
 FAST = Recipe(
-    layers=1, units=96, embedding=48, batch=24, length=16, rate=0.02, halving=1000, held_out=0.0,
-    fewest_batches=1, updates=40, from_unigram=True, streams=96, longest=80, enough=None,
+    layers=1, units=96, embedding=48, batch=24, length=16, rate=0.02, held_out=0.0,
+    fewest_batches=1, updates=40, streams=96, longest=96, enough=None,
 )  # fmt: skip
 
 

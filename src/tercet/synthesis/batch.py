@@ -1,0 +1,72 @@
+"""Many topics' documents, written to a folder as each is finished, so that a batch can resume."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote
+from zlib import crc32
+
+from tercet import progress
+from tercet.errors import InputError
+from tercet.formats.files import write_atomically
+from tercet.ranking.collection import Collection
+from tercet.synthesis.document import Request, synthesize_many
+from tercet.synthesis.generators import Generator
+
+_LONGEST_NAME = 100
+
+
+def write_batch(
+    collection: Collection, generator: Generator, requests: Mapping[str, Request], folder: Path
+) -> list[str]:
+    """Write TOPIC.json and TOPIC.svg for each topic that lacks them, and return those topics."""
+    names = _file_names(list(requests))
+    orders = {
+        topic: {
+            "topic": topic,
+            "query": query.text,
+            "generator": generator.name,
+            "seed": generator.seed,
+            "given": list(map(collection.snapshot.id_of, docs)),
+        }
+        for topic, (query, docs) in requests.items()
+    }
+    left = [t for t in requests if not _is_done(folder / f"{names[t]}.json", orders[t])]
+    if done := len(requests) - len(left):
+        logging.getLogger("tercet").info(f"{done:,} of {len(requests):,} topics are done already.")
+    with progress.task("Synthesising", len(left)) as advance:
+        for place, synthesis in synthesize_many(collection, generator, [requests[t] for t in left]):
+            topic = left[place]
+            synthesis.cloud.save(folder / f"{names[topic]}.svg")
+            with write_atomically(folder / f"{names[topic]}.json") as file:
+                file.write(json.dumps(orders[topic] | synthesis.todict()).encode())
+            advance()
+    return left
+
+
+def _file_names(topics: list[str]) -> dict[str, str]:
+    """Inside the folder, and distinct even where file names ignore case."""
+    names = {topic: quote(topic, safe="", errors="surrogatepass") for topic in topics}
+    uses = Counter(name[:_LONGEST_NAME].lower() for name in names.values())
+    for topic, name in names.items():
+        if len(name) > _LONGEST_NAME or uses[name.lower()] > 1:
+            names[topic] = f"{name[:_LONGEST_NAME]}+{crc32(name.encode()):08x}"
+    return names
+
+
+def _is_done(path: Path, order: Mapping[str, object]) -> bool:
+    if not path.exists():
+        return False
+    try:
+        found = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        found = {}
+    for key, wanted in order.items():
+        if found.get(key) != wanted:
+            differing = "set of documents" if key == "given" else key
+            raise InputError(
+                f"{path} was not made with this {differing}. Choose another folder, or remove it."
+            )
+    return True
