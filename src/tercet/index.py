@@ -190,8 +190,8 @@ class Index:
             raise InputError("A run's weight needs a run to re-rank. Give --rerank RUN too.")
         else:
             results = self.search_many(
-            topics.values(), k, ranker, where=where, operators=operators, **settings
-        )
+                topics.values(), k, ranker, where=where, operators=operators, **settings
+            )
         return {
             topic: dict(zip(hits.ids, hits.scores, strict=True))
             for topic, hits in zip(topics, results, strict=True)
@@ -261,7 +261,9 @@ class Index:
         collection = self.collection
         with collection.snapshot.reading():
             if text is not None and doc is None:
-                return related_to_text(collection, Query(collection.snapshot, checked_text(text)), _count(k))
+                return related_to_text(
+                    collection, Query(collection.snapshot, checked_text(text)), _count(k)
+                )
             if doc is not None and text is None:
                 return related_to_document(
                     collection, collection.snapshot.number_of(doc), _count(k)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from tercet.building.columns import write_columns
 from tercet.building.concepts import link_segments, write_knowledge
 from tercet.building.encoding import encode_segments
 from tercet.building.options import NONE, BuildOptions
@@ -30,7 +31,9 @@ def build(
     overwrite: bool,
 ) -> None:
     with creating(folder, overwrite=overwrite) as transaction:
-        thesaurus = read_knowledge(options.thesauri, analyzer) if options.thesauri else None
+        thesaurus = None
+        if options.thesauri:
+            thesaurus = read_knowledge(options.thesauri, analyzer, options.encoding)
         manifest = Manifest(analyzer.language, sorted(analyzer.stop_words), options.saved())
         if options.encoder is not None:
             load_encoder(options.encoder)  # a wrong name should fail before the long work
@@ -44,6 +47,7 @@ def build(
             raise InputError("There are no documents to index.")
         if distinct.repeats:
             _log.info("Repeated records, kept once: %d.", distinct.repeats)
+        write_columns(transaction, manifest)
         learn(transaction, manifest, thesaurus, options)
         transaction.commit(manifest)
 

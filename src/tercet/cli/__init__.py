@@ -2,10 +2,21 @@
 
 import io
 import os
+import re
 import sys
 
 from tercet.display import say, show_progress
 from tercet.errors import TercetError
+
+_EXCLUSION = re.compile(r"-(?!-|h$|k\d*$)")
+
+
+def _arguments() -> list[str]:
+    """In a search, a leading space keeps "-heat" from being taken for the options -h, -e..."""
+    words = sys.argv[1:]
+    if words[:1] != ["search"]:
+        return words
+    return [f" {word}" if _EXCLUSION.match(word) else word for word in words]
 
 
 def main() -> None:
@@ -15,7 +26,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles without Unicode
     try:
         with show_progress():
-            app()
+            app(_arguments())
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

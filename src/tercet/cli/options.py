@@ -16,6 +16,12 @@ Encoding = Annotated[
 RankerName = Annotated[
     str, typer.Option("--ranker", metavar="NAME", help="tercet, bm25, ql, rm3 or semantic.")
 ]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FILTER", help="Such as 'year>=1999' or 'concept=Heart Diseases'. May be repeated."
+    ),
+]
 RankerSettings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A ranker's setting, such as k1=0.9."),

@@ -15,6 +15,7 @@ from tercet.cli.options import (
     Json,
     RankerName,
     RankerSettings,
+    Where,
     ranker_settings,
 )
 from tercet.cli.output import print_json
@@ -28,10 +29,12 @@ if TYPE_CHECKING:
 def search(
     index: IndexPath,
     query: Annotated[
-        list[str] | None, typer.Argument(metavar="QUERY", help="What to look for.")
+        list[str] | None,
+        typer.Argument(metavar="QUERY", help='Words, a "phrase", +required, -excluded, prefix*.'),
     ] = None,
     k: Count = 10,
     ranker: RankerName = "tercet",
+    where: Where = None,
     settings: RankerSettings = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the expanded query and each score's parts.")
@@ -52,6 +55,7 @@ def search(
         Path | None, typer.Option(metavar="FILE", help="Search with a saved query, not QUERY.")
     ] = None,
     json: Json = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Print a table for a spreadsheet.")] = False,
 ) -> None:
     """Search an index."""
     from tercet.index import Index
@@ -59,10 +63,13 @@ def search(
 
     if (query is None) == (query_file is None):
         raise InputError("Give either a query or --query-file.")
-    find = partial(
-        Index.open(index).search, k=k, ranker=ranker, **ranker_settings(ranker, settings)
+    if csv and (json or explain):
+        raise InputError("--csv cannot be combined with --json or --explain.")
+    chosen: dict[str, Any] = ranker_settings(ranker, settings)
+    find = partial(Index.open(index).search, k=k, ranker=ranker, where=where, **chosen)
+    hits = find(
+        " ".join(query or ()).strip() if query_file is None else ExpandedQuery.load(query_file)
     )
-    hits = find(" ".join(query or ()) if query_file is None else ExpandedQuery.load(query_file))
     if relevant or drop or weight:
         weights = dict.fromkeys(drop or (), 0.0) | dict(map(_weight, weight or ()))
         edited = hits.expanded.mark_relevant(*relevant) if relevant else hits.expanded
@@ -73,6 +80,11 @@ def search(
         hits.expanded.save(save_query)
     if hits.message:
         say(hits.message)
+    if hits.suggestion:
+        say(f"Did you mean: {plain(hits.suggestion)}")
+    if csv:
+        hits.write_csv(sys.stdout)
+        return
     if json:
         print_json(hits.todict(explain=explain))
         return
@@ -137,7 +149,17 @@ def run(
     topic_field: Annotated[
         str, typer.Option(metavar="NAME", help="Such as title, desc or title+desc.")
     ] = "title",
+    where: Where = None,
+    operators: Annotated[
+        bool, typer.Option("--operators", help="Obey quotes, + and - signs and stars in topics.")
+    ] = False,
     settings: RankerSettings = None,
+    rerank: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Reorder this TREC run's hits.")
+    ] = None,
+    run_weight: Annotated[
+        float | None, typer.Option(metavar="N", help="The share of that run's scores, 0 to 1.")
+    ] = None,
     tag: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the ranker.")] = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -145,9 +167,17 @@ def run(
     from tercet.formats.runs import write_run
     from tercet.index import Index
 
-    chosen = ranker_settings(ranker, settings)
+    chosen: dict[str, Any] = ranker_settings(ranker, settings)
+    chosen |= {"where": where, "operators": operators}
     answers = Index.open(index).run(
-        topics, k, ranker, topic_field=topic_field, encoding=encoding, **chosen
+        topics,
+        k,
+        ranker,
+        topic_field=topic_field,
+        encoding=encoding,
+        rerank=rerank,
+        run_weight=run_weight,
+        **chosen,
     )
     write_run(answers, output, tag or ranker)
     answered = sum(map(bool, answers.values()))

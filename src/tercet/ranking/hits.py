@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, TextIO, overload
 
 from tercet.ranking.collection import Collection
 from tercet.ranking.expanded import ExpandedQuery
 from tercet.ranking.query import Query
 from tercet.ranking.ranker import Ranking
 from tercet.ranking.snippets import Highlighter, Snippet, Span
+from tercet.ranking.spelling import suggestion
 from tercet.ranking.terms import Terms
 
 
@@ -119,7 +120,7 @@ class Hits(Sequence[Hit]):
     def expanded(self) -> ExpandedQuery:
         """The query as the ranker understood it, to edit and pass to `Index.search`."""
         snapshot, query = self.collection.snapshot, self.query
-        earlier = query.edited or ExpandedQuery(query.text)
+        earlier = query.edited or ExpandedQuery(query.typed)
 
         def written(terms: Terms, given: dict[str, float]) -> dict[str, float]:
             weights = dict(zip(snapshot.spell(terms.ids), terms.weights.tolist(), strict=True))
@@ -130,7 +131,7 @@ class Hits(Sequence[Hit]):
             concepts |= {snapshot.graph.ids[c]: w for c, w in query.concepts.todict().items()}
         expansion = written(self.ranking.expansion, earlier.expansion)
         words = written(query.words, earlier.words)
-        return ExpandedQuery(query.text, words, concepts, expansion, earlier.relevant)
+        return ExpandedQuery(query.typed, words, concepts, expansion, earlier.relevant)
 
     def explain(self) -> dict[str, Any]:
         """The expanded query, its concepts' labels, and the typed words that no document has."""
@@ -142,17 +143,42 @@ class Hits(Sequence[Hit]):
 
     def todict(self, *, explain: bool = False) -> dict[str, Any]:
         hits = [hit.todict() | ({"parts": hit.parts} if explain else {}) for hit in self]
-        return {"hits": hits, "message": self.message} | (self.explain() if explain else {})
+        content = {"hits": hits, "message": self.message, "suggestion": self.suggestion}
+        return content | (self.explain() if explain else {})
+
+    def write_csv(self, file: TextIO) -> None:
+        """A row for each hit and a column for each metadata field. No text becomes a formula."""
+        from tercet.formats.spreadsheet import write_csv
+
+        metadata = [hit.metadata for hit in self]
+        names = list(dict.fromkeys(name for record in metadata for name in record))
+        own = ["rank", "id", "score", "title", "snippet"]
+        rows = [
+            [rank, hit.id, hit.score, hit.title, hit.snippet, *map(record.get, names)]
+            for rank, (hit, record) in enumerate(zip(self, metadata, strict=True), 1)
+        ]
+        write_csv(file, own + [f"metadata.{n}" if n in own else n for n in names], rows)
+
+    @cached_property
+    def suggestion(self) -> str | None:
+        """The query with its misspelt words mended, if it has any."""
+        with self.collection.snapshot.reading():
+            return suggestion(self.query)
 
     @property
     def message(self) -> str | None:
         """Why nothing was found, if nothing was."""
         if len(self):
             return None
-        if not len(self.query.tokens.ids):
-            return "The query has no words in it."
-        if self.query.unknown and not len(self.query.words):
-            return f"No document has any of these words: {', '.join(self.query.unknown)}."
+        query = self.query
+        signs = {clause.sign for clause in query.syntax.clauses} if query.syntax else set()
+        if not len(query.tokens.ids) and signs <= {"-"}:
+            return "The query only excludes words." if signs else "The query has no words in it."
+        with self.collection.snapshot.reading():
+            if query.unknown and not len(query.words):
+                return f"No document has any of these words: {', '.join(query.unknown)}."
+        if signs - {""}:
+            return "No document matches. Quoted and +words are required, and -words are excluded."
         return "No document matches."
 
     @cached_property

@@ -7,10 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from tercet.arrays import Bools, Ints
+from tercet.arrays import Bools, Ints, best
 from tercet.knowledge.linker import Mentions
 from tercet.ranking.expanded import ExpandedQuery
+from tercet.ranking.syntax import Syntax
 from tercet.ranking.terms import NO_TERMS, Terms
+from tercet.ranking.weighting import idf
 from tercet.store.snapshot import Snapshot
 from tercet.text.analyzer import STOP_MARK, Analyzer, numbered_parts
 from tercet.text.stopwords import NAMES
@@ -18,6 +20,9 @@ from tercet.text.tokens import LETTER_MARK, TAIL, Tokens
 
 Allowed = Bools | None
 """Which documents a search may return or learn from; None allows all."""
+
+_MOST_COMPLETIONS = 200
+"""How many of the words that prefixes stand for are scored. A mask uses them all."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,12 @@ class Query:
     allowed: Allowed = None
     edited: ExpandedQuery | None = None
     """Replaces the words and concepts that the text would give."""
+    syntax: Syntax | None = None
+    """The operators that were typed. `text` is without them, and `allowed` obeys them."""
+
+    @property
+    def typed(self) -> str:
+        return self.text if self.syntax is None else self.syntax.typed
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -39,7 +50,25 @@ class Query:
         """The known words in order of appearance, each weighted by its count."""
         if self.edited is not None:
             return self._written(self.edited.words, kept=True)
-        return Terms.of(known_words(self.snapshot, self.tokens)[0])
+        counts = known_words(self.snapshot, self.tokens)[0]
+        clauses = [c for c in self.syntax.clauses if c.sign != "-"] if self.syntax else []
+        if clauses:
+            # Taken alone, a phrase of stop words counts too.
+            phrases = tokenize_queries(self.snapshot.analyzer, [c.words for c in clauses])
+            prefixes = [clause.prefix for clause in clauses if clause.prefix]
+            completed = [self._completed(prefix, len(prefixes)) for prefix in prefixes]
+            for more in known_words(self.snapshot, phrases) + completed:
+                counts |= {term: weight for term, weight in more.items() if term not in counts}
+        return Terms.of(counts)
+
+    def _completed(self, prefix: str, prefixes: int) -> dict[int, float]:
+        """A prefix's words, weighted so that a rare one counts no more than the commonest."""
+        field = self.snapshot.words
+        terms = self.snapshot.terms_starting_with(prefix, stop_words=False)
+        counts = field.counts(terms)[0]
+        chosen = best(counts, min(_MOST_COMPLETIONS // prefixes, np.count_nonzero(counts)))
+        rarity = idf(field.documents, counts[chosen])
+        return Terms(terms[chosen], rarity[:1] / rarity).todict()
 
     @cached_property
     def mentions(self) -> Mentions | None:

@@ -25,6 +25,8 @@ class SegmentFiles:
     encoded: str | None = None
     """A pretrained encoder's vectors."""
     deleted: str | None = None
+    fields: str | None = None
+    """Metadata by field."""
 
 
 @dataclass

@@ -14,7 +14,9 @@ from tercet.errors import InputError, TercetError
 from tercet.formats.records import Document
 from tercet.knowledge.graph import ConceptGraph
 from tercet.knowledge.linker import Linker
+from tercet.store.columns import Column, field_names
 from tercet.store.field import Field, by_segment
+from tercet.store.loose import LooseStrings
 from tercet.store.manifest import Manifest, damaged, describe_file, read_manifest
 from tercet.store.pack import Pack
 from tercet.store.segment import Segment
@@ -38,6 +40,11 @@ class Snapshot:
         self.size = self._base_list[-1]
         self.model = Pack(folder / manifest.model) if manifest.model else None
         self.knowledge = Pack(folder / manifest.knowledge) if manifest.knowledge else None
+        self._fields = [
+            (base, Pack(folder / files.fields))
+            for base, files in zip(self._base_list, manifest.segments, strict=False)
+            if files.fields
+        ]
 
     @classmethod
     def open(cls, folder: Path) -> "Snapshot":
@@ -57,6 +64,12 @@ class Snapshot:
                     raise damaged(folder, _first_fault(folder, manifest) or error) from error
                 manifest = latest
 
+    def is_current(self) -> bool:
+        try:
+            return read_manifest(self.folder) == self.manifest
+        except TercetError:
+            return False
+
     def check(self) -> None:
         """Verify every checksum."""
         if fault := _first_fault(self.folder, self.manifest):
@@ -70,7 +83,7 @@ class Snapshot:
         except TercetError:
             raise
         except Exception:
-            if read_manifest(self.folder) == self.manifest:
+            if self.is_current():
                 self.check()
             raise
 
@@ -102,6 +115,33 @@ class Snapshot:
         if self.knowledge is None or self.graph is None:
             return None
         return Linker(part("linker", self.knowledge), self.graph, self.analyzer)
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        return list(dict.fromkeys(name for _, pack in self._fields for name in field_names(pack)))
+
+    def column(self, name: str) -> Column:
+        live = np.ones(self.size, np.bool_) if self.live is None else self.live
+        return Column(name, self._fields, live)
+
+    @cached_property
+    def loose_forms(self) -> list[LooseStrings]:
+        return [LooseStrings(segment.forms) for segment in self.segments]
+
+    @cached_property
+    def loose_labels(self) -> LooseStrings:
+        return LooseStrings(StringTable.build([]) if self.graph is None else self.graph.labels)
+
+    def forms_starting_with(self, prefix: str) -> list[tuple[Segment, Ints]]:
+        pairs = zip(self.segments, self.loose_forms, strict=True)
+        return [(segment, forms.starting_with(prefix)) for segment, forms in pairs]
+
+    def terms_starting_with(self, prefix: str, *, stop_words: bool = True) -> Ints:
+        """Found by the words as written, since a stem may be shorter than the prefix."""
+        table = "primary" if stop_words else "words.content"
+        found = [segment.text[table][forms] for segment, forms in self.forms_starting_with(prefix)]
+        terms = np.unique(np.concatenate(found))
+        return terms[terms >= 0]
 
     def place(self, doc: int) -> tuple[Segment, int]:
         """A document's segment, and its number there."""

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -52,6 +52,14 @@ class StoredFields:
 
     def metadata(self, doc: int) -> dict[str, Any]:
         return dict(json.loads(self._read("metadata", doc) or b"{}"))
+
+    def all_metadata(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each document that has metadata, and it."""
+        from orjson import loads
+
+        select = "SELECT rowid - 1, metadata FROM documents WHERE metadata IS NOT NULL"
+        for doc, metadata in self._database.execute(select):
+            yield doc, loads(metadata)
 
     def _read(self, column: str, doc: int) -> bytes:
         with self._lock:
