@@ -82,7 +82,8 @@ def test_the_robust04_layouts_in_a_folder_of_compressed_files(tmp_path):
         ("FT911-1", "Tea prices rise", "Leaf & Co buys."),
         ("LA010189-0001", "RAIN AT LAST; DAMS FILL", "It rained. It stopped. Photo, a dam"),
     ]
-    assert documents[2].metadata["date"] == "910514"
+    assert documents[2].metadata["date"] == "1991-05-14"
+    assert documents[0].metadata["date"] == "1994-03-01"
 
 
 @pytest.mark.parametrize(

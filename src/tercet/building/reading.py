@@ -16,4 +16,6 @@ def reported_documents(sources: Sources, options: Mapping[str, Any]) -> Iterator
     yield from read_documents(sources, ReadOptions(**options), report)
     for path, reason in report.skipped:
         _log.warning("Skipped %s: %s.", path, reason)
+    for note in report.notes:
+        _log.warning("%s", note)
     _log.info("Documents read: %s.", f"{report.documents:,}")

@@ -1,19 +1,19 @@
 """Documents from files, folders and Python objects, as one stream."""
 
-import io
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tercet.errors import InputError
-from tercet.formats import jsonl, trec
+from tercet.formats import irds, limits
 from tercet.formats.fields import FieldMapper, storable
-from tercet.formats.files import FilePath, find_file, open_binary, plain_name, text_codec
-from tercet.formats.options import ReadOptions, ReadReport
+from tercet.formats.files import FilePath, text_codec
+from tercet.formats.folders import File, files_at, members
+from tercet.formats.kinds import FORMATS, Format, format_of
+from tercet.formats.options import Input, NotDocumentsError, Reading, ReadOptions, ReadReport
 from tercet.formats.records import Document
 from tercet.progress import Advance, task
 
@@ -21,29 +21,7 @@ __all__ = ["FORMATS", "ReadOptions", "ReadReport", "Source", "Sources", "read_do
 
 Source = FilePath | Mapping[str, Any] | Document
 Sources = Source | Iterable[Source]
-
-
-@dataclass(frozen=True)
-class Format:
-    description: str
-    read: Callable[[io.BufferedReader, Path, ReadOptions], Iterator[Document]]
-    suffixes: tuple[str, ...] = ()
-    opening: re.Pattern[str] | None = None
-    """How a file of this format begins, for one whose name does not tell."""
-
-
-FORMATS = {
-    "jsonl": Format("JSON Lines", jsonl.read, (".jsonl", ".ndjson"), jsonl.OPENING),
-    "trec": Format("TREC SGML", trec.read, (), trec.OPENING),
-}
-
-
-@dataclass(frozen=True)
-class _File:
-    path: Path
-    size: int
-    named: bool
-    """Named by the user, so it must be read; one found in a folder may be skipped."""
+"""A pandas DataFrame may stand wherever a source does."""
 
 
 def read_documents(
@@ -51,134 +29,139 @@ def read_documents(
     options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
     report: ReadReport | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents of a path, or of an iterable of paths, dicts and Documents.
+    """Stream the documents of a source, or of an iterable of them.
 
     `report` is filled in along the way. Reading no document at all is an error.
     """
     report = report or ReadReport()
     already_read = report.documents
-    if options.format not in (None, *FORMATS):
-        raise InputError(
-            f"There is no format {options.format!r}. Give --format one of: {', '.join(FORMATS)}."
-        )
-    single = isinstance(sources, str | os.PathLike | Mapping | Document)
-    items: Iterator[Any] = iter([sources] if single else sources)  # type: ignore[arg-type,list-item]
+    _check(options)
+    single = isinstance(sources, Mapping | os.PathLike | str) or not isinstance(sources, Iterable)
+    given: Any = [sources] if single or _is_frame(sources) else sources
+    items: Iterator[Any] = iter(given)
     # Leading paths are listed first: a wrong one is refused at once, and the total is known.
-    files: list[_File] = []
-    total = None
+    paths, only_paths = [], True
     for item in items:
-        if not isinstance(item, str | os.PathLike):
-            items = chain([item], items)
+        if not isinstance(item, str | os.PathLike) or irds.is_dataset(item):
+            items, only_paths = chain([item], items), False
             break
-        files += _files_at(Path(item), report)
-    else:
-        total = sum(file.size for file in files) or None
-    with task("Reading", total) as advance:
-        for file in files:
-            yield from _read_file(file, options, report, advance)
-        yield from _read_items(items, options, report, advance)
+        paths.append(Path(item))
+    files = files_at(paths, options, report)
+    longest = limits.DOCUMENT_CHARACTERS
+    with task("Reading", (only_paths and sum(file.size for file in files)) or None) as advance:
+        reader = _Reader(options, report, advance)
+        for document in chain(reader.files(files), reader.items(items, "those given")):
+            if len(document.text) + len(document.title) > longest:
+                raise limits.document_too_long(document.origin)
+            report.documents += 1
+            yield document
     if report.documents == already_read:
         raise _nothing_read(report)
 
 
-def _read_items(
-    items: Iterator[Any], options: ReadOptions, report: ReadReport, advance: Advance
-) -> Iterator[Document]:
-    mapper = FieldMapper(options)
-    for number, item in enumerate(items, 1):
-        if isinstance(item, str | os.PathLike):
-            for file in _files_at(Path(item), report):
-                yield from _read_file(file, options, report, advance)
-            continue
-        origin = f"record {number}"
-        if isinstance(item, Mapping):
-            document = mapper.document(item, origin)
-        elif isinstance(item, Document):
-            document = item if item.origin else replace(item, origin=origin)
-        else:
-            raise InputError(
-                f"{origin}: {item!r:.80} is not a document. "
-                'Give paths, or dicts such as {"id": "1", "text": "..."}.'
-            )
-        report.documents += 1
-        yield storable(document)
-    mapper.finish("those given")
-
-
-def _read_file(
-    file: _File, options: ReadOptions, report: ReadReport, advance: Advance
-) -> Iterator[Document]:
-    already_read = report.documents
-    with open_binary(file.path, advance) as stream:
-        start = stream.peek()
-        if found := _format_of(file.path, start, options):
-            for document in found.read(stream, file.path, options):
-                report.documents += 1
-                yield document
-    if report.documents > already_read:
-        report.files += 1
-    elif found or not start.strip():
-        report.skipped.append((file.path, "it holds no documents"))
-    else:
-        reason = f"it is not {' or '.join(known.description for known in FORMATS.values())}"
-        if b"\0" in start:
-            reason += f" in {options.encoding} (for UTF-16 text, give --encoding utf-16)"
-        if file.named:
-            raise InputError(
-                f"{file.path} cannot be read: {reason}. Convert it to JSON Lines, with an "
-                'object such as {"id": "1", "text": "..."} on each line.'
-            )
-        report.skipped.append((file.path, reason))
-
-
-def _format_of(path: Path, start: bytes, options: ReadOptions) -> Format | None:
-    if options.format:
-        return FORMATS[options.format]
-    opening = start.decode(text_codec(options.encoding), "ignore").lstrip("\ufeff")
-    by_name = (known for known in FORMATS.values() if plain_name(path).endswith(known.suffixes))
-    by_text = (
-        known for known in FORMATS.values() if known.opening and known.opening.match(opening)
-    )
-    return next(chain(by_name, by_text), None)
-
-
-def _files_at(path: Path, report: ReadReport) -> list[_File]:
-    try:
-        if path.is_dir():
-            return list(_walk(path, report, set()))
-        return [_File(path, path.stat().st_size, named=True)]
-    except FileNotFoundError as error:
-        raise InputError(f"{path} does not exist. Check the path.") from error
-    except (OSError, ValueError) as error:
+def _check(options: ReadOptions) -> None:
+    text_codec(options.encoding)
+    if options.format not in (None, *FORMATS):
         raise InputError(
-            f"{getattr(error, 'filename', path)!s:.300} cannot be read: "
-            f"{getattr(error, 'strerror', error)}. Check the path and its permissions."
-        ) from error
+            f"There is no format {options.format!r}. Give --format one of: {', '.join(FORMATS)}."
+        )
+    if options.date_order not in (None, "dmy", "mdy"):
+        raise InputError(f"--date-order must be dmy or mdy, not {options.date_order!r}.")
 
 
-def _walk(folder: Path, report: ReadReport, visited: set[Path]) -> Iterator[_File]:
-    """A folder's files in order of name, without hidden ones. BEIR's gives only its corpus."""
-    visited.add(folder.resolve())
-    corpus = find_file(folder, "corpus.jsonl")
-    if corpus and (find_file(folder, "queries.jsonl") or (folder / "qrels").is_dir()):
-        yield _File(corpus, corpus.stat().st_size, named=True)
-        return
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_file():
-            yield _File(path, path.stat().st_size, named=False)
-        elif not path.is_dir():
-            report.skipped.append((path, "it is a broken link or not an ordinary file"))
-        elif path.resolve() not in visited:
-            yield from _walk(path, report, visited)
+def _is_frame(item: object) -> bool:
+    return hasattr(item, "iloc") and hasattr(item, "columns")
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions, report: ReadReport, advance: Advance) -> None:
+        self._options, self._report, self._advance = options, report, advance
+        self._met_collection = False
+
+    def items(self, items: Iterable[Any], source: str) -> Iterator[Document]:
+        options, mapper = self._options, FieldMapper(self._options)
+        place = "record" if source == "those given" else f"{source}, record"
+        for number, item in enumerate(items, 1):
+            origin = f"{place} {number}"
+            if type(item) is dict or isinstance(item, Mapping):
+                yield storable(mapper.document(item, origin))
+            elif isinstance(item, Document):
+                yield storable(replace(item, origin=item.origin or origin))
+            elif _is_frame(item):
+                from tercet.formats.frames import frame_records
+
+                yield from self.items(frame_records(item, options), "the data frame")
+            elif not isinstance(item, str | os.PathLike):
+                raise InputError(
+                    f"{origin}: {item!r:.80} is not a document. "
+                    'Give paths, or dicts such as {"id": "1", "text": "..."}.'
+                )
+            elif irds.is_dataset(item):
+                yield from self.items(irds.dataset_records(item, options), str(item))
+            else:
+                yield from self.files(files_at([Path(item)], options, self._report))
+        mapper.finish(Reading(Path(source), options, self._report))
+
+    def files(self, files: list[File]) -> Iterator[Document]:
+        for file in sorted(files, key=lambda file: file.is_companion):
+            if file.is_companion and self._met_collection:
+                self._skip(file, "it seems to describe the collection; name it to index it")
+                self._advance(file.size if file.path.is_file() else 0)
+                continue
+            already_read = self._report.documents
+            try:
+                yield from self._archive(file) if file.is_archive else self._file(file)
+            except NotDocumentsError as error:
+                if file.named or self._report.documents > already_read:
+                    raise
+                self._skip(file, str(error).removeprefix(str(file.path)).strip(":,. "))
+
+    def _archive(self, file: File) -> Iterator[Document]:
+        with members(file) as files:
+            yield from self.files(files)
+        self._advance(file.size)
+
+    def _file(self, file: File) -> Iterator[Document]:
+        already_read = self._report.documents
+        with file.open(self._advance) as stream:
+            source = Input(file.path, self._options, self._report, stream, file.name)
+            start = stream.peek()
+            if found := start and format_of(source):
+                yield from _read(found, source)
+            elif start.strip():
+                raise _unknown(source, start)
+        if self._report.documents == already_read:
+            self._skip(file, "it holds no documents")
+            return
+        self._report.files += 1
+        self._met_collection |= found in (FORMATS["trec"], FORMATS["jsonl"])
+
+    def _skip(self, file: File, reason: str) -> None:
+        self._report.skipped.append((file.path, reason))
+
+
+def _read(found: Format, source: Input) -> Iterator[Document]:
+    """One bad letter need not stop a folder, but a bad file of many documents does."""
+    try:
+        yield from found.read(source)
+    except InputError as error:
+        if found.single:
+            raise NotDocumentsError(str(error)) from error
+        raise
+
+
+def _unknown(source: Input, start: bytes) -> NotDocumentsError:
+    remedy = "If it is in one that is, name that, as in --format text or --format csv"
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")) or not start[1:8:2].strip(b"\0"):
+        remedy = "If it is UTF-16 text, give --encoding utf-16"
+    return NotDocumentsError(f"{source.path}: its format is not known. {remedy}.")
 
 
 def _nothing_read(report: ReadReport) -> InputError:
     reasons = [f" {path} was skipped: {reason}." for path, reason in report.skipped[:3]]
     if len(report.skipped) > len(reasons):
         reasons.append(f" So were {len(report.skipped) - len(reasons)} more.")
-    formats = " or ".join(known.description for known in FORMATS.values())
     return InputError(
-        f"No documents were found.{''.join(reasons)} Give files of {formats}, or their folder."
+        f"No documents were found.{''.join(reasons)} Give text, Markdown, HTML, PDF or Word "
+        "files, tables, JSON, reference exports or TREC files, or their folder."
     )

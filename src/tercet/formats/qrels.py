@@ -1,25 +1,32 @@
 """Relevance judgements: TREC's four columns and BEIR's three."""
 
+from contextlib import closing
 from pathlib import Path
 
 from tercet.errors import InputError
+from tercet.formats import irds
 from tercet.formats.columns import tab_separated, unescape
-from tercet.formats.files import DEFAULT_ENCODING, FilePath, find_file, open_text
+from tercet.formats.files import DEFAULT_ENCODING, FilePath, find_file
+from tercet.formats.listings import listing
 from tercet.formats.records import Qrels
 
 _HIGHEST_GRADE = 1_000_000
-_GRADE_HEADINGS = {"score", "rel", "relevance", "grade", "label", "judgement", "judgment"}
+_GRADE_HEADINGS = ("relevance", "rel", "grade", "label", "judgement", "judgment", "score")
 
 
 def read_qrels(path: FilePath, encoding: str = DEFAULT_ENCODING) -> Qrels:
-    """The judgements in a file, or in a BEIR folder's qrels/test.tsv."""
+    """The judgements in a file, in a BEIR folder's qrels/test.tsv, or of irds:NAME."""
+    qrels: Qrels = {}
+    if irds.is_dataset(path):
+        for item in irds.items(path, "qrels"):
+            qrels.setdefault(item.query_id, {})[item.doc_id] = int(item.relevance)
+        return qrels
     path = Path(path)
     if path.is_dir():
         path = _test_split(path)
-    qrels: Qrels = {}
     widths = {3, 4}
-    with open_text(path, encoding) as lines:
-        for number, line in enumerate(lines, 1):
+    with closing(listing(path, encoding, _GRADE_HEADINGS, "{} 0 {} {}")) as lines:
+        for number, line in lines:
             line = line.lstrip("\ufeff").strip()
             if not line or line.startswith("# "):
                 continue

@@ -1,6 +1,7 @@
 """Runs in TREC form: topic, Q0, document, rank, score and tag on each line."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from operator import itemgetter
 
 import numpy as np
@@ -9,7 +10,8 @@ import orjson
 from tercet.arrays import Floats
 from tercet.errors import InputError
 from tercet.formats.columns import escape, tab_separated, unescape
-from tercet.formats.files import DEFAULT_ENCODING, FilePath, open_text, write_atomically
+from tercet.formats.files import DEFAULT_ENCODING, FilePath, write_atomically
+from tercet.formats.listings import listing
 from tercet.formats.records import Run
 
 _LARGEST_SCORE = 1e38
@@ -20,8 +22,8 @@ _SUBNORMALS = 0x007FFFFF
 def read_run(path: FilePath, encoding: str = DEFAULT_ENCODING) -> Run:
     """A run in trec_eval's order: by score, then by id from last to first. Ranks are ignored."""
     run: Run = {}
-    with open_text(path, encoding) as lines:
-        for number, line in enumerate(lines, 1):
+    with closing(listing(path, encoding, ["score"], "{} Q0 {} 0 {} run")) as lines:
+        for number, line in lines:
             try:
                 topic, document, score = _hit(line)
             except ValueError:

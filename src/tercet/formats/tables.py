@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import Any
 
 from tercet.errors import InputError
 from tercet.formats import limits
@@ -23,7 +24,9 @@ from tercet.formats.files import (
 Row = tuple[int, list[str]]
 """The line where a row starts, and its cells."""
 
+_SEPARATORS = "\t,;|"
 _SAMPLE_LINES = 200
+_HEADER_ROWS = 30
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?\s*')
 _QUOTED_CELL = r'"(?:[^"]|"")*+'
 _CELL = rf'(?:{_QUOTED_CELL}"|(?!")[^\t\r\n]*+)'
@@ -51,14 +54,14 @@ def text_rows(stream: io.BufferedReader, path: FilePath, encoding: str) -> Itera
         yield from rows_in(lines_of(text, path), path)
 
 
-def rows_in(lines: Iterator[str], path: FilePath) -> Iterator[Row]:
+def rows_in(lines: Iterator[str], path: FilePath, separator: str | None = None) -> Iterator[Row]:
     if csv.field_size_limit() < limits.LINE_CHARACTERS:
         csv.field_size_limit(limits.LINE_CHARACTERS)
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (declared := _DECLARED.fullmatch(sample[0])):
         separator, sample[0] = declared[1], "\n"
     else:
-        separator = _separator(sample, plain_name(path))
+        separator = separator or _separator(sample, plain_name(path))
     lines = chain(sample, lines)
     rows = _tabbed(lines) if separator == "\t" else _quoted(lines, separator, path)
     for line, row in rows:
@@ -67,22 +70,41 @@ def rows_in(lines: Iterator[str], path: FilePath) -> Iterator[Row]:
             yield line, cells
 
 
+def find_header(rows: list[Row], is_name: Callable[[str], bool]) -> int | None:
+    """Which of the first rows names the most columns. Titles and remarks may stand above it."""
+    best, most, widest = None, 0, 0
+    for position, (_, cells) in enumerate(rows[:_HEADER_ROWS]):
+        width, count = sum(map(bool, cells)), len(set(filter(is_name, cells)))
+        # One known word in a row no wider than those above it is data.
+        if count > most and (count > 1 or width > widest):
+            best, most = position, count
+        widest = max(widest, width)
+    return best
+
+
 def _separator(sample: list[str], name: str) -> str:
     """The separator that gives the most rows of one width. `csv.Sniffer` is misled by prose."""
-
-    def regularity(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        with suppress(csv.Error):
-            rows = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
-            widths.update(len(row) for row in rows if len(row) > 1)
-        # Where cells hold the same mark by chance, the header lacks it.
-        return widths.total() + max(widths.values(), default=0)
-
-    if name.endswith((".tsv", ".tab")) and regularity("\t"):
+    if name.endswith((".tsv", ".tab")) and any("\t" in line for line in sample):
         return "\t"
-    best = max("\t,;|", key=regularity)
-    return "," if name.endswith(".csv") and not regularity(best) else best
+    scores = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return "," if name.endswith(".csv") and not scores[best] else best
+
+
+def _regularity(sample: list[str], separator: str) -> int:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+        reader = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
+        rows.extend(row for row in reader if len(row) > 1)
+    if not rows:
+        return 0
+    ((width, count),) = Counter(map(len, rows)).most_common(1)
+    # Cells may hold another mark by chance, but a header does not; and prose spaces its commas.
+    clean = (row for row in rows if set(_SEPARATORS).isdisjoint("".join(row)))
+    headed = any(len(row) == width for row in clean)
+    tight = any(re.search(rf"[{separator}](?! )", line) for line in sample)
+    return (len(rows) + count) * (4 if headed else 1) * (2 if tight else 1)
 
 
 def _quoted(lines: Iterable[str], separator: str, path: FilePath) -> Iterator[Row]:

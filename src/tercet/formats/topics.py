@@ -1,14 +1,22 @@
-"""Topics: BEIR's queries, TREC's SGML and XML, and tab-separated lines."""
+"""Topics: BEIR's queries, TREC's SGML and XML, and tables."""
 
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from tercet.errors import InputError
-from tercet.formats import jsonl, sgml
-from tercet.formats.columns import tab_separated
-from tercet.formats.fields import id_of, keys_named, text_of
-from tercet.formats.files import DEFAULT_ENCODING, FilePath, find_file, read_text
+from tercet.formats import irds, jsonl, sgml, tables
+from tercet.formats.fields import fold, id_of, keys_named, text_of
+from tercet.formats.files import (
+    DEFAULT_ENCODING,
+    FilePath,
+    as_text,
+    find_file,
+    open_binary,
+    whole_text,
+)
 from tercet.formats.records import Topics
 
 _Topic = tuple[int, str, dict[str, str]]
@@ -38,12 +46,12 @@ _LABELS = {
 def read_topics(path: FilePath, field: str = "title", encoding: str = DEFAULT_ENCODING) -> Topics:
     """Each topic's query. `field` names one field of a topic, or several, as "title+desc"."""
     path = Path(path)
-    if path.is_dir():
+    if not irds.is_dataset(path) and path.is_dir():
         path = _queries_in(path)
     wanted = [name.strip() for name in re.split(r"[+,]", field.lower())]
     topics: Topics = {}
     present: dict[str, str] = {}
-    for line, topic, fields in _parse(read_text(path, encoding), path):
+    for line, topic, fields in _parse(path, encoding):
         present |= fields
         query = " ".join(" ".join(_field(fields, name) for name in wanted).split())
         if not topic:
@@ -78,37 +86,47 @@ def _field(fields: dict[str, str], name: str) -> str:
     return next((fields[key] for key in keys_named(_names_of(name), fields) if fields[key]), "")
 
 
-def _parse(text: str, path: Path) -> Iterator[_Topic]:
-    if text.lstrip().startswith("{"):
-        return _json_topics(text, path)
-    if re.search(r"^\s*?<", text[:10_000], re.MULTILINE) and _TOPIC_TAG.search(text):
+def _parse(path: Path, encoding: str) -> Iterator[_Topic]:
+    if irds.is_dataset(path):
+        return _of_records(enumerate((it._asdict() for it in irds.items(path, "queries")), 1), path)
+    with open_binary(path) as stream:
+        if tables.is_workbook(stream.peek()):
+            from tercet.formats.workbooks import only_table
+
+            return _tabulated_topics(only_table(stream, path), path, strict=False)
+        with as_text(stream, path, encoding) as file:
+            text = whole_text(file, path)
+    if jsonl.are_lines(text):
+        lines = (numbered for numbered in enumerate(text.split("\n"), 1) if numbered[1].strip())
+        parsed = ((n, jsonl.parse_object(line, f"{path}, line {n}")) for n, line in lines)
+        return _of_records(parsed, path)
+    if re.match(r"\s*(\[\s*)?\{", text):
+        names = (*_ID_NAMES, *_SYNONYMS["title"])
+        return _of_records(enumerate(jsonl.records_in(text, path, names), 1), path)
+    if re.search(r"^[ \t]*<", text[:10_000], re.MULTILINE) and _TOPIC_TAG.search(text):
         return _tagged_topics(text, path)
-    return _tabulated_topics(text, path)
+    # Queries are full of commas, so tabs settle it.
+    tabbed = 2 * text.count("\t") >= len(re.findall(r"\S\n", text)) and "\t" in text
+    rows = tables.rows_in(io.StringIO(text), path, "\t" if tabbed else None)
+    return _tabulated_topics(list(rows), path, strict=not tabbed)
 
 
-def _json_topics(text: str, path: Path) -> Iterator[_Topic]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
+def _of_records(records: Iterable[tuple[int, dict[str, Any]]], path: Path) -> Iterator[_Topic]:
+    for number, record in records:
         origin = f"{path}, line {number}"
-        record = jsonl.parse_object(line, origin)
         ids = keys_named(_ID_NAMES, record)
         topic = id_of(record.pop(ids[0]), origin) if ids else ""
         nested = record.pop("metadata", None)
         # BEIR's TREC-COVID has the query as its text, and a shorter "query" among its metadata.
         extra = nested if isinstance(nested, dict) else {}
-        if own := keys_named((*_SYNONYMS["title"], "question"), record):
+        if own := keys_named(("title", "text", "query", "question"), record):
             record.setdefault("title", record[own[0]])
-        fields = (extra | record).items()
-        yield (
-            number,
-            topic,
-            {
-                name: text_of(value, name, origin)
-                for name, value in fields
-                if not isinstance(value, list | dict)
-            },
-        )
+        fields = {
+            name: text_of(value, name, origin)
+            for name, value in (extra | record).items()
+            if not isinstance(value, list | tuple | dict)
+        }
+        yield number, topic, fields
 
 
 def _tagged_topics(text: str, path: Path) -> Iterator[_Topic]:
@@ -139,19 +157,32 @@ def _tagged_fields(markup: str) -> dict[str, str]:
     return fields
 
 
-def _tabulated_topics(text: str, path: Path) -> Iterator[_Topic]:
-    names = ["title", "desc", "narr"]
-    rows = ((line, row) for line, row in enumerate(text.split("\n"), 1) if row.strip())
-    for position, (line, row) in enumerate(rows):
-        cells = tab_separated(row)
-        if len(cells) < 2:
+def _tabulated_topics(rows: list[tables.Row], path: Path, *, strict: bool) -> Iterator[_Topic]:
+    """`strict` is for commas, where a further cell may be the rest of an unquoted query."""
+    known = {fold(name) for names in (_ID_NAMES, *_SYNONYMS.values()) for name in names}
+    position = tables.find_header(rows, lambda cell: fold(cell) in known)
+    header = [] if position is None else rows[position][1]
+    if position is not None and (ids := keys_named(_ID_NAMES, dict.fromkeys(header))):
+        names = [cell.lower() or f"column {n}" for n, cell in enumerate(header, 1)]
+        names[header.index(ids[0])] = ""
+        if not keys_named(_SYNONYMS["title"], dict.fromkeys(names)):
+            named = [n for n, cell in enumerate(header) if cell and names[n]]
+            asked = [n for n in named if fold(names[n]) in _SYNONYMS["desc"]]
+            for column in (asked or named)[:1]:
+                names[column] = "title"
+        rows = rows[position + 1 :]
+    elif position == 0 and all(fold(cell) in known for cell in header[1:]):
+        names, rows = ["", *map(str.lower, header[1:])], rows[1:]
+    else:
+        names, header = ["", "title"] if strict else ["", "title", "desc", "narr"], []
+    for line, cells in rows:
+        if len(cells) < 2 or (
+            strict and (any(cells[len(names) :]) or (" " in cells[0] and not header))
+        ):
             raise InputError(
-                f"{path}, line {line}: this is not a topic. "
-                "Put an id, a tab and a query on each line, or give TREC or BEIR topics."
+                f"{path}, line {line}: this is not a topic. Put an id, a tab and a query on each "
+                "line. In CSV, put quotes around a query that holds the separator."
             )
-        if position == 0 and keys_named(_ID_NAMES, {cells[0]: ""}):
-            names = [cell.lower() for cell in cells[1:]]
-            if not keys_named(_SYNONYMS["title"], dict.fromkeys(names)):
-                names[0] = "title"
-            continue
-        yield line, cells[0], dict(zip(names, cells[1:], strict=False))
+        if cells != header:
+            fields = dict(zip(names, cells, strict=False))
+            yield line, fields.pop("", ""), fields

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from tercet.errors import InputError
-from tercet.formats import sgml
+from tercet.formats import limits, sgml
+from tercet.formats.cells import date_in
 from tercet.formats.files import as_text
-from tercet.formats.options import ReadOptions
+from tercet.formats.options import Input
 from tercet.formats.records import Document
-
-OPENING = re.compile(r"(?>\s+|<!--.*?-->|<[^<>]*>)*?<DOC[\s>]", re.IGNORECASE | re.DOTALL)
 
 _BOUNDARY = re.compile(r"<(/?)DOC(?:\s[^<>]*)?>", re.IGNORECASE)
 _CHUNK = 1 << 20
@@ -28,17 +27,17 @@ _INNER_TITLE = re.compile(r"<(TI|DOCTITLE|TITLE|HEADLINE)>(.{0,2000}?)</\1>", re
 _FINANCIAL_TIMES_DATE = re.compile(r"^FT \d\d [A-Z]{3} \d\d / ")
 
 
-def read(stream: io.BufferedReader, path: Path, options: ReadOptions) -> Iterator[Document]:
-    with as_text(stream, path, options.encoding) as text:
-        for tag, markup, line in _split(text, path):
-            yield _document(tag, markup, f"{path}, line {line}")
+def read(source: Input) -> Iterator[Document]:
+    with as_text(source.stream, source.path, source.options.encoding) as text:
+        for tag, markup, line in _split(text, source.path):
+            yield _document(tag, markup, f"{source.path}, line {line}")
 
 
 def _split(text: io.TextIOWrapper, path: Path) -> Iterator[tuple[str, str, int]]:
     """Each document's opening tag, its contents and the line where it starts."""
     tag, first_line, line = "", 0, 1
     pieces: list[str] = []
-    while chunk := text.read(_CHUNK) + text.readline():
+    while chunk := text.read(_CHUNK) + text.readline(limits.LINE_CHARACTERS):
         done = 0
         for boundary in _BOUNDARY.finditer(chunk):
             line += chunk.count("\n", done, boundary.end())
@@ -55,6 +54,8 @@ def _split(text: io.TextIOWrapper, path: Path) -> Iterator[tuple[str, str, int]]
         line += chunk.count("\n", done)
         if tag:
             pieces.append(chunk[done:])
+            if sum(map(len, pieces)) > limits.LINE_CHARACTERS:
+                raise limits.document_too_long(f"{path}, line {first_line}")
     if tag:
         raise _unclosed(path, first_line)
 
@@ -89,4 +90,9 @@ def _document(tag: str, markup: str, origin: str) -> Document:
     if not titles and (inner := _INNER_TITLE.search(markup)):
         titles.append(sgml.line_in(inner[2]))
     title = _FINANCIAL_TIMES_DATE.sub("", " ".join(filter(None, titles)))
+    written = metadata.get("date") or metadata.get("header", "")
+    if identifier.startswith("FT") and re.fullmatch(r"9\d{5}", written):
+        written = f"19{written[:2]}-{written[2:4]}-{written[4:]}"
+    if date := date_in(written):
+        metadata["date"] = date
     return Document(identifier, "\n\n".join(filter(None, texts)), title, metadata, origin)
