@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tercet.cluster import on_cluster as on_cluster
     from tercet.demo import build_demo as build_demo
     from tercet.display import show_progress as show_progress
     from tercet.errors import TercetError as TercetError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from tercet.formats.records import Document as Document
     from tercet.formats.runs import write_run as write_run
     from tercet.index import Index as Index
+    from tercet.linking import link as link
     from tercet.ranking.expanded import ExpandedQuery as ExpandedQuery
     from tercet.ranking.hits import Hit as Hit
     from tercet.ranking.hits import Hits as Hits
@@ -29,6 +31,8 @@ _HOMES = {
     "TercetError": "errors",
     "build_demo": "demo",
     "evaluate": "evaluation.scoring",
+    "link": "linking",
+    "on_cluster": "cluster",
     "show_progress": "display",
     "write_run": "formats.runs",
 }

@@ -49,6 +49,8 @@ class Index:
         path: FilePath,
         *,
         knowledge: FilePath | Iterable[FilePath] = (),
+        annotations: FilePath | Iterable[FilePath] = (),
+        subjects: str | None = None,
         mining: bool = True,
         model: str = "tercet",
         language: str = "english",
@@ -64,7 +66,8 @@ class Index:
 
         `knowledge` names thesauri, or is "wordnet" or "none". `settings` replace the model's own,
         such as `dimensions`. `reading` takes `encoding`, `format`, `id_field`, `title_field` and
-        `text_fields`.
+        `text_fields`. `annotations` are saved replies of TagMe or Spotlight, and `subjects` is
+        the metadata field that holds subject headings.
         """
         from tercet.building.build import build
         from tercet.building.options import BuildOptions, available_threads
@@ -72,9 +75,12 @@ class Index:
 
         given = {"epochs": epochs, "seed": seed}
         sources = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
+        replies = [annotations] if isinstance(annotations, str | os.PathLike) else annotations
         options = BuildOptions(
             knowledge=[source if isinstance(source, str) else Path(source) for source in sources],
             encoding=reading.get("encoding", "utf-8"),
+            annotations=list(map(Path, replies)),
+            subjects=subjects,
             mining=mining,
             model=model,
             overrides={**(settings or {}), **{k: v for k, v in given.items() if v is not None}},

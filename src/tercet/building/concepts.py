@@ -1,17 +1,22 @@
 """Mines a collection's terms, and links its documents to concepts."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tercet import progress
-from tercet.arrays import Array, nest
+from tercet.arrays import nest
+from tercet.building.annotations import Annotator
+from tercet.building.subjects import subject_graph, with_subjects
 from tercet.building.workers import in_order
 from tercet.knowledge.graph import ConceptGraph
 from tercet.knowledge.linker import Linker
 from tercet.knowledge.mining import mine
+from tercet.knowledge.readers.replies import Replies
 from tercet.knowledge.sources import combine
 from tercet.store.manifest import Manifest
+from tercet.store.pack import Pack
 from tercet.store.segment import Segment, concept_arrays
 from tercet.store.snapshot import Snapshot
 from tercet.store.transaction import Transaction
@@ -35,12 +40,20 @@ def _sample(snapshot: Snapshot) -> Tokens:
     return concatenate(map(share, snapshot.segments))
 
 
+def _replies(transaction: Transaction, manifest: Manifest) -> Replies | None:
+    return Replies(Pack(transaction.folder / manifest.replies)) if manifest.replies else None
+
+
 def write_knowledge(
     transaction: Transaction, manifest: Manifest, thesaurus: ConceptGraph | None, *, mining: bool
 ) -> None:
     """Store the concept graph and its linker, so that their sources can go away."""
     snapshot = Snapshot(transaction.folder, manifest)
     graphs = [] if thesaurus is None else [thesaurus]
+    if (replies := _replies(transaction, manifest)) is not None:
+        graphs.append(replies.graph)
+    if manifest.subjects is not None:
+        graphs.append(subject_graph(snapshot, manifest.subjects, combine(graphs)))
     if mining:
         with progress.task("Mining terms"):
             graphs.append(mine(_sample(snapshot), snapshot.analyzer))
@@ -57,17 +70,21 @@ def link_segments(transaction: Transaction, manifest: Manifest, threads: int) ->
     linker = snapshot.linker
     if linker is None:
         return
+    replies = _replies(transaction, manifest)
+    annotator = None if replies is None else Annotator(replies, linker.graph)
     pending = {n: s for n, s in enumerate(snapshot.segments) if s.concepts is None}
     with progress.task("Linking", sum(map(len, pending.values()))) as advance:
-
-        def link(segment: Segment) -> dict[str, Array]:
-            found = linker.link(segment.tokens)
+        for number, segment in pending.items():
+            found = linker.link(segment.tokens, mapper=partial(in_order, threads=threads))
+            if annotator is not None:
+                found = annotator.apply(segment, found)
+            if manifest.subjects is not None:
+                found = with_subjects(segment, found, manifest.subjects, linker)
             mentions = found.offsets, found.starts, found.lengths, found.concepts
             arrays = concept_arrays(*mentions, segment.words.title_sizes)
             segment.release()
-            return arrays
-
-        for number, arrays in zip(pending, in_order(link, pending.values(), 1), strict=True):
             name = transaction.write("concepts", arrays)
             manifest.segments[number] = replace(manifest.segments[number], concepts=name)
-            advance(len(pending[number]))
+            advance(len(segment))
+    if annotator is not None:
+        annotator.report(every_document_seen=len(pending) == len(snapshot.segments))

@@ -71,11 +71,12 @@ def _placed_concepts(segment: Segment, concepts: Rows) -> Placed:
     assert segment.concepts is not None and segment.mentions is not None
     rows = concepts.of_term[segment.concepts.ids]
     starts = segment.words.offsets[owners(segment.concepts.offsets)] + segment.mentions["starts"]
-    kept = rows >= 0
+    # A subject heading has no words, and in an empty document no word to stand beside.
+    kept = (rows >= 0) & (segment.mentions["starts"] + segment.mentions["lengths"] > 0)
     return Placed(starts[kept], segment.mentions["lengths"][kept], rows[kept])
 
 
 def _namings(placed: Placed, word_rows: Ints) -> Ints:
     """Each concept with each word that names it alone, as one number."""
-    single = (placed.lengths == 1) & (word_rows[placed.starts] >= 0)
+    single = (placed.lengths == 1) & (word_rows.take(placed.starts, mode="clip") >= 0)
     return np.unique(placed.rows[single].astype(np.int64) << 32 | word_rows[placed.starts[single]])

@@ -24,7 +24,11 @@ class BuildOptions:
     knowledge: Sequence[Source] = ()
     """Thesauri, or the words "wordnet", "mined" and "none"."""
     encoding: str = "utf-8"
-    """Of the thesauri."""
+    """Of the thesauri and the annotations."""
+    annotations: Sequence[Source] = ()
+    """Saved replies of TagMe or Spotlight."""
+    subjects: str | None = None
+    """The metadata field that holds subject headings."""
     mining: bool = True
     model: str = "tercet"
     overrides: Mapping[str, Any] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tercet import __version__
-from tercet.cli import build, demo, evaluate, export, inspect, search, serve, synthesize
+from tercet.cli import build, demo, evaluate, export, inspect, link, search, serve, synthesize
 
 app = typer.Typer(
     name="tercet",
@@ -39,6 +39,7 @@ app.command("search")(search.search)
 app.command("run")(search.run)
 app.command("eval")(evaluate.evaluate)
 app.command("synthesize")(synthesize.synthesize)
+app.command("link")(link.link)
 app.command("related")(inspect.related)
 app.command("serve")(serve.serve)
 app.command("export")(export.export)

@@ -23,6 +23,13 @@ def index(
         list[str] | None,
         typer.Option(metavar="SOURCE", help="A thesaurus, 'wordnet' or 'none'. May be repeated."),
     ] = None,
+    annotations: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Saved TagMe or Spotlight replies. May be repeated."),
+    ] = None,
+    subjects: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Holds subject headings.")
+    ] = None,
     mining: Annotated[bool, typer.Option(help="Mine terms from the documents.")] = True,
     model: Annotated[
         str, typer.Option(metavar="NAME", help="tercet, pv, sd2v, sd2vr or none.")
@@ -63,6 +70,8 @@ def index(
         sources,
         output,
         knowledge=knowledge or (),
+        annotations=annotations or (),
+        subjects=subjects,
         mining=mining,
         model=model,
         language=language,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Arrays, Floats, Ints, locate, nest, offsets_of, owners, part, spans
+from tercet.arrays import Arrays, Bools, Floats, Ints, locate, nest, offsets_of, owners, part, spans
 from tercet.errors import DamagedIndexError
 from tercet.knowledge.abbreviations import find_definitions
 from tercet.knowledge.anchors import abstracts, link_probabilities
@@ -40,6 +40,18 @@ class Mentions:
     concepts: Ints
     scores: Floats
     """Confidence, up to one."""
+
+    def edited(self, kept: Bools, added: list[tuple[int, ...]]) -> "Mentions":
+        """Some of these, and certain ones given as text, start, length and concept."""
+        extra = np.unique(np.array(added, np.int32).reshape(-1, 4), axis=0).T
+        own = (owners(self.offsets), self.starts, self.lengths, self.concepts)
+        texts, starts, lengths, concepts = (
+            np.append(old[kept], new) for old, new in zip(own, extra, strict=True)
+        )
+        scores = np.append(self.scores[kept], np.ones(extra.shape[1], np.float32))
+        order = np.lexsort((starts, texts))
+        offsets = offsets_of(np.bincount(texts, minlength=len(self.offsets) - 1))
+        return Mentions(offsets, starts[order], lengths[order], concepts[order], scores[order])
 
 
 class Linker:

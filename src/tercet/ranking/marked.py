@@ -63,7 +63,7 @@ def marked_document(snapshot: Snapshot, doc: int, words: Ints, limit: int | None
         spans = _spans(segment, text, forms[first:last], limit)
         last, found = first + len(spans), []
         for start, stop, concept in mentions:
-            if graph is not None and first <= start and stop <= last:
+            if graph is not None and first <= start < stop <= last:
                 id = graph.ids[concept]
                 found.append(Mention(spans[start - first][0], spans[stop - 1 - first][1], id))
                 if id not in concepts:

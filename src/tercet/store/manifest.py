@@ -43,13 +43,18 @@ class Manifest:
     """The vocabulary's files. Each continues the numbering of the one before."""
     segments: list[SegmentFiles] = field(default_factory=list)
     knowledge: str | None = None
+    replies: str | None = None
+    """Annotations that another linker made. Like `subjects`, they outlast training."""
+    subjects: str | None = None
+    """The metadata field that holds subject headings."""
     model: str | None = None
     files: dict[str, dict[str, int]] = field(default_factory=dict)
     """Each file's size and CRC-32."""
 
     def file_names(self) -> list[str]:
         of_segments = [name for files in self.segments for name in asdict(files).values()]
-        return [name for name in [*self.terms, *of_segments, self.knowledge, self.model] if name]
+        shared = [self.knowledge, self.replies, self.model]
+        return [name for name in [*self.terms, *of_segments, *shared] if name]
 
     def dumps(self) -> str:
         content = asdict(self)
