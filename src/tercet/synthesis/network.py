@@ -16,7 +16,8 @@ END = 0
 """The end-of-document symbol, which also starts a sample."""
 _SHORTEST_SPLIT = 2500
 """A text of fewer symbols has none to spare."""
-_CHECK_EVERY = 32
+_CHECK_EVERY = 16
+_PRIMING = 6
 
 State = tuple[Tensor, Tensor]
 Step = Callable[[], None]
@@ -149,8 +150,7 @@ class Learner:
         """At temperature 1, from the end symbol to the next one, or to the recipe's limit."""
         recipe, network = self.recipe, self.network
         streams = recipe.streams
-        state = network.blank_state(streams)
-        symbols = torch.full((1, streams), END, device=self.device)
+        symbols, state = self._start()
         chances = network.bias.new_zeros((streams, 1))
 
         def draw() -> None:
@@ -174,6 +174,16 @@ class Learner:
                 spelt = [[self.alphabet[symbol] for symbol in sample] for sample in samples]
                 size = len(self.text) + len(self.held_out)
                 return spelt, Report(size, self.updates, *self.losses(), ended)
+
+    def _start(self) -> tuple[Tensor, State]:
+        """The first stream starts a document. Others carry on from places spread over the text:
+        were they all to start one, the openings' words would swamp the rest.
+        """
+        streams = self.recipe.streams
+        places = np.arange(streams) * len(self.text) // streams + np.arange(-_PRIMING, 0)[:, None]
+        lead = torch.from_numpy(self.text.take(places, mode="wrap")).to(self.device)
+        lead[-1, 0] = END
+        return lead[-1:].clone(), self.network(lead[:-1], self.network.blank_state(streams))[1]
 
     def _chances(self) -> Tensor:
         """Each stream's are uniform, but the streams' are spread evenly, so counts vary less."""

@@ -45,7 +45,7 @@ class Recipe:
 PAPER = Recipe()
 FAST = Recipe(
     layers=1, units=96, embedding=48, batch=24, length=16, rate=0.02, held_out=0.0,
-    fewest_batches=1, updates=40, streams=96, longest=96, enough=None,
+    fewest_batches=1, updates=40, streams=256, longest=48, enough=None,
 )  # fmt: skip
 
 
