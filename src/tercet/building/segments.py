@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 
 import numpy as np
 import orjson
 
-from tercet.building.workers import in_order
+from tercet.building.workers import spread
 from tercet.errors import InputError
 from tercet.formats.records import Document
 from tercet.store.manifest import Manifest, SegmentFiles
@@ -124,7 +123,7 @@ def append_segments(
     """Add the documents' segments, and their new terms, to the manifest."""
     analyzer = Analyzer(manifest.language, manifest.stop_words)
     terms = VocabularyWriter(known)
-    batches = in_order(partial(_analyse, analyzer), _batches(documents), threads)
+    batches = spread(_analyse, analyzer, _batches(documents), threads)
     for first in batches:
         files = _write_segment(transaction, chain([first], batches), analyzer, terms)
         manifest.segments.append(files)

@@ -3,13 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
 from tercet.arrays import Ints
+from tercet.cluster import current_cluster
 
+Shared = TypeVar("Shared")
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -30,6 +33,16 @@ def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spread(
+    work: Callable[[Shared, Job], Result], shared: Shared, jobs: Iterable[Job], threads: int
+) -> Iterator[Result]:
+    """`in_order`, but on the cluster if there is one. The work must not need the index's folder."""
+    cluster = current_cluster()
+    if cluster is None:
+        return in_order(partial(work, shared), jobs, threads)
+    return cluster.map(work, shared, jobs)
 
 
 def chunks(sizes: Ints, limit: int) -> list[Ints]:

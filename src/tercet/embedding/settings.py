@@ -102,8 +102,9 @@ def model_settings(name: str, *, documents: int, tokens: int, **overrides: Any) 
 def _default_model(documents: int, tokens: int) -> ModelSettings:
     tokens = max(tokens, 1)
     # Vectors start near zero, and a handful of sentences needs many passes to move them.
-    fewest_steps, most_steps = 400_000, 750_000_000
-    epochs = max(3, min(max(20, fewest_steps // tokens), 200, most_steps // tokens))
+    epochs = min(max(20, 400_000 // tokens), 200)
+    if tokens > 1_000_000:  # the more text, the more each pass teaches
+        epochs = max(3, int(20 * (1_000_000 / tokens) ** 0.25))
     return ModelSettings(
         name="tercet",
         dimensions=128,
