@@ -1,5 +1,6 @@
 """Mines a collection's terms, and links its documents to concepts."""
 
+import operator
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +10,7 @@ from tercet import progress
 from tercet.arrays import nest
 from tercet.building.annotations import Annotator
 from tercet.building.subjects import subject_graph, with_subjects
-from tercet.building.workers import in_order
+from tercet.building.workers import spread
 from tercet.knowledge.graph import ConceptGraph
 from tercet.knowledge.linker import Linker
 from tercet.knowledge.mining import mine
@@ -75,7 +76,7 @@ def link_segments(transaction: Transaction, manifest: Manifest, threads: int) ->
     pending = {n: s for n, s in enumerate(snapshot.segments) if s.concepts is None}
     with progress.task("Linking", sum(map(len, pending.values()))) as advance:
         for number, segment in pending.items():
-            found = linker.link(segment.tokens, mapper=partial(in_order, threads=threads))
+            found = linker.link(segment.tokens, mapper=partial(spread, operator.call, threads=threads))
             if annotator is not None:
                 found = annotator.apply(segment, found)
             if manifest.subjects is not None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -113,8 +114,9 @@ class TercetRetriever(_Stage):
         )
 
     def fuse_rank_cutoff(self, k: int) -> "TercetRetriever":
-        options = {"num_results": min(k, self.num_results), "metadata": self.metadata}
-        return TercetRetriever(self.tercet, self.ranker, **options, **self.settings)
+        shortened = copy(self)
+        shortened.num_results = min(k, self.num_results)
+        return shortened
 
 
 class TercetReranker(_Stage):
