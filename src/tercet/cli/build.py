@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tercet.cli.options import Encoding, parse_settings
+from tercet.cli.options import ClusterAddress, Encoding, parse_settings
 from tercet.display import say
 from tercet.errors import InputError
 
@@ -61,6 +61,7 @@ def index(
     text_field: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Holds text. May be repeated.")
     ] = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Index documents and train their vectors."""
     from tercet.index import Index

@@ -28,6 +28,22 @@ RankerSettings = Annotated[
 ]
 
 
+def _join_cluster(context: typer.Context, address: str | None) -> None:
+    if address is not None:
+        from tercet.cluster import on_cluster
+
+        context.with_resource(on_cluster(address))
+
+
+ClusterAddress = Annotated[
+    str | None,
+    typer.Option(
+        "--cluster", metavar="ADDRESS", callback=_join_cluster, help="A Dask scheduler to work on."
+    ),
+]
+"""Takes effect by itself, for the whole command."""
+
+
 def parse_settings(assignments: list[str] | None) -> dict[str, str]:
     settings = {}
     for assignment in assignments or ():

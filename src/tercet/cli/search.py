@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tercet.cli.options import (
+    ClusterAddress,
     Count,
     Encoding,
     IndexPath,
@@ -162,6 +163,7 @@ def run(
     ] = None,
     tag: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the ranker.")] = None,
     encoding: Encoding = "utf-8",
+    cluster: ClusterAddress = None,
 ) -> None:
     """Answer a file of topics, and write a TREC run."""
     from tercet.formats.runs import write_run

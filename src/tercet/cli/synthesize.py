@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tercet.cli.options import Encoding, IndexPath, Json
+from tercet.cli.options import ClusterAddress, Encoding, IndexPath, Json
 from tercet.cli.output import print_json
 from tercet.display import plain, say
 from tercet.errors import InputError
@@ -64,6 +64,7 @@ def synthesize(
     ] = "title",
     encoding: Encoding = "utf-8",
     json: Json = False,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Write a document for a query, with its word cloud and a cited brief."""
     from tercet.index import Index

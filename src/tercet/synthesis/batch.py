@@ -3,19 +3,24 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 from zlib import crc32
 
 from tercet import progress
+from tercet.cluster import current_cluster
 from tercet.errors import InputError
 from tercet.formats.files import write_atomically
 from tercet.ranking.collection import Collection
+from tercet.ranking.query import Allowed, Query
+from tercet.store.replica import Replica
 from tercet.synthesis.document import Request, synthesize_many
 from tercet.synthesis.generators import Generator
 
 _LONGEST_NAME = 100
+_Finished = tuple[int, str, dict[str, Any]]
 
 
 def write_batch(
@@ -37,13 +42,37 @@ def write_batch(
     if done := len(requests) - len(left):
         logging.getLogger("tercet").info(f"{done:,} of {len(requests):,} topics are done already.")
     with progress.task("Synthesising", len(left)) as advance:
-        for place, synthesis in synthesize_many(collection, generator, [requests[t] for t in left]):
+        for place, cloud, content in _finished(collection, generator, [requests[t] for t in left]):
             topic = left[place]
-            synthesis.cloud.save(folder / f"{names[topic]}.svg")
+            with write_atomically(folder / f"{names[topic]}.svg") as file:
+                file.write(cloud.encode())
             with write_atomically(folder / f"{names[topic]}.json") as file:
-                file.write(json.dumps(orders[topic] | synthesis.todict()).encode())
+                file.write(json.dumps(orders[topic] | content).encode())
             advance()
     return left
+
+
+def _finished(
+    collection: Collection, generator: Generator, requests: list[Request]
+) -> Iterator[_Finished]:
+    """Each request's place, cloud and content; from the cluster's workers, if there is one."""
+    cluster = current_cluster()
+    if cluster is None:
+        for place, synthesis in synthesize_many(collection, generator, requests):
+            yield place, synthesis.cloud.svg(), synthesis.todict()
+    else:
+        jobs = ((n, query.text, query.allowed, docs) for n, (query, docs) in enumerate(requests))
+        yield from cluster.map(_on_worker, (Replica.of(collection.snapshot), generator), jobs)
+
+
+def _on_worker(
+    shared: tuple[Replica, Generator], job: tuple[int, str, Allowed, list[int]]
+) -> _Finished:
+    (replica, generator), (place, text, allowed, docs) = shared, job
+    collection = Collection(replica.open())
+    request = Query(collection.snapshot, text, allowed), docs
+    [(_, cloud, content)] = _finished(collection, generator, [request])
+    return place, cloud, content
 
 
 def _file_names(topics: list[str]) -> dict[str, str]:
