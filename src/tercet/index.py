@@ -1,4 +1,4 @@
-"""The public `Index`: build, open and search."""
+"""The public `Index`: build, open, change and search."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -17,8 +17,8 @@ from tercet.ranking.hits import Hits
 from tercet.ranking.operators import Where, checked_text, filtered, typed_query
 from tercet.ranking.query import Query
 from tercet.ranking.related import Related, related_to_document, related_to_text
-from tercet.ranking.spelling import completions
 from tercet.ranking.remote import rank_all
+from tercet.ranking.spelling import completions
 from tercet.ranking.syntax import with_operators
 from tercet.store.manifest import FORMAT
 from tercet.store.snapshot import Snapshot
@@ -33,7 +33,7 @@ FilePath = str | os.PathLike[str]
 
 
 class Index:
-    """A searchable collection. It shows the state in which it was opened, and is thread-safe."""
+    """A searchable collection. It is thread-safe, and sees no changes but its own."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.collection = Collection(snapshot)
@@ -59,6 +59,7 @@ class Index:
         seed: int | None = None,
         settings: Mapping[str, Any] | None = None,
         threads: int | None = None,
+        device: str = "cpu",
         overwrite: bool = False,
         **reading: Any,
     ) -> "Index":
@@ -67,29 +68,65 @@ class Index:
         `knowledge` names thesauri, or is "wordnet" or "none". `settings` replace the model's own,
         such as `dimensions`. `reading` takes `encoding`, `format`, `id_field`, `title_field` and
         `text_fields`. `annotations` are saved replies of TagMe or Spotlight, and `subjects` is
-        the metadata field that holds subject headings.
+        the metadata field that holds subject headings. `device` may be "cuda" or "cuda:N".
         """
         from tercet.building.build import build
-        from tercet.building.options import BuildOptions, available_threads
+        from tercet.building.options import BuildOptions, given_options
         from tercet.building.reading import reported_documents
 
-        given = {"epochs": epochs, "seed": seed}
-        sources = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
-        replies = [annotations] if isinstance(annotations, str | os.PathLike) else annotations
-        options = BuildOptions(
-            knowledge=[source if isinstance(source, str) else Path(source) for source in sources],
-            encoding=reading.get("encoding", "utf-8"),
-            annotations=list(map(Path, replies)),
-            subjects=subjects,
-            mining=mining,
-            model=model,
-            overrides={**(settings or {}), **{k: v for k, v in given.items() if v is not None}},
-            encoder=encoder,
-            threads=available_threads() if threads is None else threads,
-        )
+        given = given_options(
+            knowledge=knowledge, annotations=annotations, subjects=subjects, mining=mining,
+            model=model, encoder=encoder, epochs=epochs, seed=seed, settings=settings,
+            threads=threads, device=device, encoding=reading.get("encoding"),
+        )  # fmt: skip
+        options = BuildOptions(**given)
         stream = reported_documents(documents, reading)
         build(stream, Path(path).expanduser(), Analyzer(language), options, overwrite=overwrite)
         return cls.open(path)
+
+    def add(
+        self, documents: "Sources", *, threads: int | None = None, **reading: Any
+    ) -> dict[str, int]:
+        """Add documents, replacing by id. Counts those `added`, `replaced` and `unchanged`."""
+        from tercet.building.changes import add
+
+        counts = add(self.snapshot.folder, documents, reading, threads)
+        self._reopen()
+        return counts
+
+    def delete(self, ids: str | Iterable[str]) -> int:
+        """Delete documents, and count them. If an id is unknown, none is deleted."""
+        from tercet.building.changes import delete
+
+        count = delete(self.snapshot.folder, ids)
+        self._reopen()
+        return count
+
+    def train(
+        self,
+        *,
+        knowledge: FilePath | Iterable[FilePath] = (),
+        annotations: FilePath | Iterable[FilePath] = (),
+        epochs: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        """Retrain and compact from the stored text. What is not given stays as it was.
+
+        `options` are `build`'s `subjects`, `mining`, `model`, `encoder`, `threads`, `device` and
+        `encoding`.
+        """
+        from tercet.building.options import given_options
+        from tercet.building.retraining import retrain
+
+        options |= {"epochs": epochs, "seed": seed, "settings": settings}
+        given = given_options(knowledge=knowledge, annotations=annotations, **options)
+        retrain(self.snapshot.folder, given)
+        self._reopen()
+
+    def _reopen(self) -> None:
+        self.collection = Collection(Snapshot.open(self.snapshot.folder))
 
     @property
     def snapshot(self) -> Snapshot:
@@ -99,7 +136,7 @@ class Index:
         return self.snapshot.words.documents
 
     def __contains__(self, id: object) -> bool:
-        return isinstance(id, str) and bool(self.snapshot.find([id])[0] >= 0)
+        return id in self.snapshot
 
     def __repr__(self) -> str:
         return f"Index({str(self.snapshot.folder)!r})"
@@ -327,6 +364,7 @@ class Index:
                 **manifest.settings,
                 "encoder": manifest.encoder,
                 "training": manifest.training,
+                **snapshot.changes(),
                 "segments": len(snapshot.segments),
                 "bytes": sum(entry["size"] for entry in manifest.files.values()),
             }

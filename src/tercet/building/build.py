@@ -34,20 +34,8 @@ def build(
     overwrite: bool,
 ) -> None:
     with creating(folder, overwrite=overwrite) as transaction:
-        thesaurus = None
-        if options.thesauri:
-            thesaurus = read_knowledge(options.thesauri, analyzer, options.encoding)
         manifest = Manifest(analyzer.language, sorted(analyzer.stop_words), options.saved())
-        manifest.subjects = options.subjects
-        if options.annotations:
-            replies = read_replies(options.annotations, options.encoding)
-            manifest.replies = transaction.write("replies", replies.arrays)
-        if options.encoder is not None:
-            load_encoder(options.encoder)  # a wrong name should fail before the long work
-            is_folder = Path(options.encoder).is_dir()
-            manifest.encoder = (
-                str(Path(options.encoder).absolute()) if is_folder else options.encoder
-            )
+        thesaurus = adopt_sources(transaction, manifest, options)
         distinct = Distinct(documents)
         append_segments(transaction, manifest, distinct, Vocabulary([]), options.threads)
         if not manifest.segments:
@@ -55,10 +43,28 @@ def build(
         if distinct.repeats:
             _log.info("Repeated records, kept once: %d.", distinct.repeats)
         write_columns(transaction, manifest)
-        if options.subjects is not None:
-            require_subjects(Snapshot(transaction.folder, manifest), options.subjects)
         learn(transaction, manifest, thesaurus, options)
         transaction.commit(manifest)
+
+
+def adopt_sources(
+    transaction: Transaction, manifest: Manifest, options: BuildOptions
+) -> ConceptGraph | None:
+    """Read what the options name, so that a mistake fails early. Returns the thesaurus."""
+    if options.subjects is not None:
+        manifest.subjects = options.subjects
+    if options.annotations:
+        replies = read_replies(options.annotations, options.encoding)
+        manifest.replies = transaction.write("replies", replies.arrays)
+    if (name := options.encoder) == NONE:
+        manifest.encoder = None
+    elif name is not None:
+        load_encoder(name, options.device)
+        manifest.encoder = str(Path(name).absolute()) if Path(name).is_dir() else name
+    if not options.thesauri:
+        return None
+    analyzer = Analyzer(manifest.language, manifest.stop_words)
+    return read_knowledge(options.thesauri, analyzer, options.encoding)
 
 
 def learn(
@@ -68,6 +74,11 @@ def learn(
     options: BuildOptions,
 ) -> None:
     """Add concepts and vectors to segments that have only their text."""
+    snapshot = Snapshot(transaction.folder, manifest)
+    manifest.built_documents = snapshot.size
+    if options.subjects is not None:
+        require_subjects(snapshot, options.subjects)
+    del snapshot
     if thesaurus is not None or options.mines or manifest.replies or manifest.subjects:
         write_knowledge(transaction, manifest, thesaurus, mining=options.mines)
         link_segments(transaction, manifest, options.threads)
@@ -75,5 +86,5 @@ def learn(
         from tercet.building.vectors import train_model  # SciPy and the trainer are slow to load
 
         train_model(transaction, manifest, options)
-    if manifest.encoder is not None:
-        encode_segments(transaction, manifest, load_encoder(manifest.encoder))
+    if manifest.encoder is not None and manifest.segments[0].encoded is None:
+        encode_segments(transaction, manifest, load_encoder(manifest.encoder, options.device))

@@ -50,7 +50,7 @@ def training_corpus(snapshot: Snapshot, settings: ModelSettings) -> tuple[Corpus
         word_rows = words.of_term[segment.words.content][segment.words.ids]
         placed = None
         if len(concepts.terms):
-            placed = _placed_concepts(segment, concepts)
+            placed = placed_concepts(segment, concepts)
             namings.append(_namings(placed, word_rows))
             placed = placed._replace(rows=placed.rows + len(words.terms))
         shards.append(interleave(word_rows, segment.words.offsets, placed))
@@ -67,7 +67,7 @@ def training_corpus(snapshot: Snapshot, settings: ModelSettings) -> tuple[Corpus
     return Corpus(shards, counts, len(words.terms), relations), words, concepts
 
 
-def _placed_concepts(segment: Segment, concepts: Rows) -> Placed:
+def placed_concepts(segment: Segment, concepts: Rows) -> Placed:
     assert segment.concepts is not None and segment.mentions is not None
     rows = concepts.of_term[segment.concepts.ids]
     starts = segment.words.offsets[owners(segment.concepts.offsets)] + segment.mentions["starts"]

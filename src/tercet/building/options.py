@@ -1,11 +1,12 @@
 """What a build can be told."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tercet.embedding.devices import CPU, check_device
 from tercet.embedding.settings import ModelSettings, model_settings
 from tercet.errors import InputError
 
@@ -13,10 +14,37 @@ NONE = "none"
 MINED = "mined"
 
 Source = str | Path
+FilePath = str | os.PathLike[str]
 
 
 def available_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def given_options(
+    *,
+    knowledge: FilePath | Iterable[FilePath],
+    annotations: FilePath | Iterable[FilePath],
+    settings: Mapping[str, Any] | None,
+    epochs: int | None,
+    seed: int | None,
+    **others: Any,
+) -> dict[str, Any]:
+    """Fields of `BuildOptions` from a caller's arguments, without those that it left out."""
+
+    def listed(paths: FilePath | Iterable[FilePath]) -> list[Source] | None:
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return [path if isinstance(path, str) else Path(path) for path in given] or None
+
+    def present(**values: Any) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if value is not None}
+
+    return present(
+        knowledge=listed(knowledge),
+        annotations=listed(annotations),
+        overrides={**(settings or {}), **present(epochs=epochs, seed=seed)},
+        **others,
+    )
 
 
 @dataclass(frozen=True)
@@ -35,6 +63,8 @@ class BuildOptions:
     """Model settings that replace the model's own."""
     encoder: str | None = None
     threads: int = field(default_factory=available_threads)
+    device: str = CPU
+    """Where the model is trained and the encoder runs. An index does not remember it."""
 
     def __post_init__(self) -> None:
         if self.threads < 1:
@@ -43,6 +73,7 @@ class BuildOptions:
             raise InputError('Knowledge "none" cannot be combined with other sources.')
         if self.model != NONE:
             self.model_settings(documents=1, tokens=1)  # refuse mistakes before the long work
+        check_device(self.device)
 
     @property
     def thesauri(self) -> list[Source]:

@@ -1,11 +1,13 @@
 """Trains the model, and gives each document its vector and its neighbours."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, nest
+from tercet.building.checkpoints import SavedCheckpoints
 from tercet.building.corpus import Rows, training_corpus
+from tercet.building.merging import write_rows
 from tercet.building.neighbours import neighbour_arrays
 from tercet.building.options import BuildOptions
 from tercet.building.sums import direction_sums
@@ -36,7 +38,10 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
     snapshot = Snapshot(transaction.folder, manifest)
     settings = options.model_settings(documents=snapshot.size, tokens=snapshot.words.total_length)
     corpus, words, concepts = training_corpus(snapshot, settings)
-    trained = train(corpus, settings, threads=options.threads)
+    checkpoints = SavedCheckpoints(transaction, corpus, settings)
+    trained = train(
+        corpus, settings, threads=options.threads, device=options.device, checkpoints=checkpoints
+    )
     model = {
         "inputs": trained.inputs,
         "outputs": trained.outputs,
@@ -45,7 +50,7 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
         **_row_arrays("word", words, 0),
         **_row_arrays("concept", concepts, len(words.terms)),
     }
-    del corpus
+    del corpus, checkpoints
     collection, space = Collection(snapshot), Space(snapshot, model)
     sums = direction_sums(collection, space, np.arange(snapshot.size), options.threads)
     # Shrunk a little, or the only document of a collection would be centred to nothing.
@@ -60,7 +65,4 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
     }
     vectors = space.centred(sums)
     arrays = {"vectors": vectors, "trained": trained.documents, **neighbour_arrays(vectors)}
-    for number, files in enumerate(manifest.segments):
-        docs = slice(*snapshot.bases[number : number + 2])
-        name = transaction.write("vectors", {name: array[docs] for name, array in arrays.items()})
-        manifest.segments[number] = replace(files, vectors=name)
+    write_rows(transaction, manifest, "vectors", arrays)

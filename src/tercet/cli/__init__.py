@@ -20,6 +20,21 @@ def _arguments() -> list[str]:
 
 
 def main() -> None:
+    from tercet.cli.interrupts import INTERRUPTED, watch_for_interrupt
+
+    interrupted = watch_for_interrupt()
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception:
+        # An import or a compilation that Ctrl-C cuts short may fail in some other way.
+        if interrupted.wait(0.1):
+            sys.exit(INTERRUPTED)
+        raise
+
+
+def _run() -> None:
     from tercet.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from tercet import __version__
-from tercet.cli import build, demo, evaluate, export, inspect, link, search, serve, synthesize
+from tercet.cli import (
+    build,
+    change,
+    demo,
+    evaluate,
+    experiment,
+    export,
+    inspect,
+    link,
+    search,
+    serve,
+    synthesize,
+)
 
 app = typer.Typer(
     name="tercet",
@@ -35,9 +47,13 @@ def _options(
 
 app.command("demo")(demo.demo)
 app.command("index")(build.index)
+app.command("add")(change.add)
+app.command("delete")(change.delete)
+app.command("train")(change.train)
 app.command("search")(search.search)
 app.command("run")(search.run)
 app.command("eval")(evaluate.evaluate)
+app.command("experiment")(experiment.experiment)
 app.command("synthesize")(synthesize.synthesize)
 app.command("link")(link.link)
 app.command("related")(inspect.related)

@@ -23,7 +23,7 @@ def info(index: IndexPath, json: Json = False) -> None:
         facts["loss per epoch"] = [f"{loss:.3f}" for loss in training["losses"]]
     for name, value in facts.items():
         if name != "overrides":
-            print(f"{name.replace('_', ' '):<16}{plain(_readable(value))}")
+            print(f"{name.replace('_', ' '):<24}{plain(_readable(value))}")
 
 
 def _readable(value: object) -> str:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +43,43 @@ ClusterAddress = Annotated[
     ),
 ]
 """Takes effect by itself, for the whole command."""
+Sources = Annotated[
+    list[Path], typer.Argument(metavar="SOURCE...", help="Files or folders of documents.")
+]
+Knowledge = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SOURCE", help="A thesaurus, 'wordnet' or 'none'. May be repeated."),
+]
+Annotations = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Saved TagMe or Spotlight replies. May be repeated."),
+]
+Subjects = Annotated[str | None, typer.Option(metavar="FIELD", help="Holds subject headings.")]
+Encoder = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Add a sentence-transformers model.")
+]
+Epochs = Annotated[
+    int | None, typer.Option(metavar="N", help="By default, follows the collection's size.")
+]
+Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, all.")]
+Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, or cuda for an NVIDIA GPU.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="For training.")]
+ModelSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A model setting, such as window=5."),
+]
+Format = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Where a file's name does not tell.")
+]
+IdField = Annotated[str | None, typer.Option(metavar="NAME", help="Holds the id.")]
+TitleField = Annotated[str | None, typer.Option(metavar="NAME", help="Holds the title.")]
+TextFields = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Holds text. May be repeated.")
+]
+DateOrder = Annotated[
+    str | None, typer.Option(metavar="dmy|mdy", help="For a table's dates such as 01/02/2024.")
+]
+MODELS = "tercet, pv, sd2v, sd2vr or none."
 
 
 def parse_settings(assignments: list[str] | None) -> dict[str, str]:
@@ -52,6 +90,17 @@ def parse_settings(assignments: list[str] | None) -> dict[str, str]:
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}.")
         settings[name.strip().replace("-", "_")] = value.strip()
     return settings
+
+
+def model_settings(assignments: list[str] | None) -> dict[str, object]:
+    return {name: _value(name, text) for name, text in parse_settings(assignments).items()}
+
+
+def _value(name: str, text: str) -> object:
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        raise InputError(f"{name} must be a number, true or false, not {text!r}.") from None
 
 
 def ranker_settings(ranker: str, assignments: list[str] | None) -> dict[str, str]:

@@ -197,11 +197,11 @@ def _describe(column: Column) -> dict[str, Any]:
     if kind == "date":
         moments = _moments(column, _readings(column)[0])
         days = moments[used & (moments > 0)] // 10**6
-        low, high = (
+        first, last = (
             f"{day // 10**4:04}-{day // 100 % 100:02}-{day % 100:02}"
             for day in (days.min(), days.max())
         )
-        return facts | {"min": low, "max": high}
+        return facts | {"min": first, "max": last}
     counts: Counter[str] = Counter()
     for text, count in zip(column.joined.split("\0")[1:], column.counts.tolist(), strict=True):
         counts[text] += count

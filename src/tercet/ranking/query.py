@@ -66,7 +66,7 @@ class Query:
         field = self.snapshot.words
         terms = self.snapshot.terms_starting_with(prefix, stop_words=False)
         counts = field.counts(terms)[0]
-        chosen = best(counts, min(_MOST_COMPLETIONS // prefixes, np.count_nonzero(counts)))
+        chosen = best(counts, min(_MOST_COMPLETIONS // prefixes, int(np.count_nonzero(counts))))
         rarity = idf(field.documents, counts[chosen])
         return Terms(terms[chosen], rarity[:1] / rarity).todict()
 

@@ -75,7 +75,7 @@ def _words(snapshot: Snapshot, prefix: str, k: int) -> list[tuple[int, str]]:
         return []
     terms = snapshot.terms_starting_with(prefix, stop_words=False)
     counts = snapshot.words.counts(terms)[0]
-    chosen = best(counts, min(k, np.count_nonzero(counts)))
+    chosen = best(counts, min(k, int(np.count_nonzero(counts))))
     words = snapshot.spell(terms[chosen])
     for place, term in enumerate(terms[chosen].tolist()):
         if not loose(words[place]).startswith(loose(prefix)):  # "computer" for "computat"

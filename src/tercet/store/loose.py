@@ -80,4 +80,4 @@ def _edit_distances(word: Ints, letters: Ints) -> Ints:
             swapped = (letters[:-1] == letter) & (letters[1:] == word[place - 1])
             row[2:] = np.where(swapped, np.minimum(row[2:], earlier[:-2] + 1), row[2:])
         earlier, last = last, np.minimum.accumulate(row - steps) + steps
-    return last
+    return np.asarray(last)

@@ -48,6 +48,8 @@ class Manifest:
     subjects: str | None = None
     """The metadata field that holds subject headings."""
     model: str | None = None
+    built_documents: int = 0
+    """How many documents the last build or training saw. Added ones have later numbers."""
     files: dict[str, dict[str, int]] = field(default_factory=dict)
     """Each file's size and CRC-32."""
 

@@ -25,6 +25,9 @@ from tercet.strings import StringTable
 from tercet.text.analyzer import STOP_MARK, Analyzer
 from tercet.text.tokens import LETTER_MARK
 
+_DRIFT = 0.2
+"""The share of documents added or deleted beyond which retraining is due."""
+
 
 class Snapshot:
     """Documents are numbered through the segments in order, deleted ones included."""
@@ -70,10 +73,31 @@ class Snapshot:
         except TercetError:
             return False
 
-    def check(self) -> None:
-        """Verify every checksum."""
-        if fault := _first_fault(self.folder, self.manifest):
+    def check(self, names: Sequence[str] | None = None) -> None:
+        """Verify the checksums of some files, or of all."""
+        if fault := _first_fault(self.folder, self.manifest, names):
+            if names is None and read_manifest(self.folder) != self.manifest:
+                return Snapshot.open(self.folder).check()  # a writer has removed our files
             raise damaged(self.folder, fault)
+        return None
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and bool(self.find([id])[0] >= 0)
+
+    def changes(self) -> dict[str, int]:
+        """How far the documents have drifted from those of the last build or training."""
+        built = self.manifest.built_documents
+        added = len(self.live_documents(built))
+        deleted = built - (self.words.documents - added)
+        return {
+            "added_since_training": added,
+            "deleted_since_training": deleted,
+            "retraining_due": self.words.documents > 0 and added + deleted > _DRIFT * built,
+        }
+
+    def live_documents(self, first: int = 0) -> Ints:
+        docs = np.arange(first, self.size)
+        return docs if self.live is None else docs[self.live[first:]]
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -211,10 +235,13 @@ class Snapshot:
         ]
 
 
-def _first_fault(folder: Path, manifest: Manifest) -> str | None:
+def _first_fault(
+    folder: Path, manifest: Manifest, names: Sequence[str] | None = None
+) -> str | None:
     for name, entry in manifest.files.items():
-        if not (folder / name).is_file():
+        try:
+            if (names is None or name in names) and describe_file(folder / name) != entry:
+                return f"{name} has been altered or cut short"
+        except FileNotFoundError:
             return f"{name} is missing"
-        if describe_file(folder / name) != entry:
-            return f"{name} has been altered or cut short"
     return None

@@ -1,8 +1,10 @@
 """Atomic writes: new files first, then the manifest that names them, in one rename."""
 
+import errno
 import os
 import re
 import secrets
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +17,9 @@ from tercet.store.manifest import MANIFEST, Manifest, describe_file, read_manife
 from tercet.store.pack import write_pack
 
 _LOCK = "tercet.lock"
+_CHECKPOINT = "checkpoint.pack"
 _OUR_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(pack|sqlite|json)")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Transaction:
@@ -23,6 +27,8 @@ class Transaction:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.checkpoint = folder / _CHECKPOINT
+        """Outlasts an interrupted writer, until the next commit."""
         self._written: list[Path] = []
 
     def new_file(self, kind: str, suffix: str) -> Path:
@@ -34,6 +40,11 @@ class Transaction:
         path = self.new_file(kind, "pack")
         write_pack(path, arrays)
         return path.name
+
+    def save_checkpoint(self, arrays: Arrays) -> None:
+        draft = self.folder / self.write("checkpoint", arrays)
+        _flush(draft)
+        draft.replace(self.checkpoint)
 
     def commit(self, manifest: Manifest) -> None:
         manifest.files = {
@@ -48,6 +59,7 @@ class Transaction:
         draft.replace(self.folder / MANIFEST)
         _flush(self.folder)
         self.sweep(manifest)
+        _remove(self.checkpoint)
 
     def sweep(self, manifest: Manifest | None) -> None:
         """Remove what earlier commits and interrupted writers left behind."""
@@ -90,6 +102,12 @@ def _locked(folder: Path) -> Iterator[Transaction]:
     transaction = Transaction(folder)
     try:
         yield transaction
+    except (OSError, sqlite3.OperationalError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_ROOM:
+            raise
+        raise TercetError(
+            f"Writing to {folder} failed: {error}. Free some disk space, and run this again."
+        ) from error
     finally:
         transaction.abandon()
         lock.release()
@@ -132,5 +150,5 @@ def _require_vacant(folder: Path, overwrite: bool) -> None:
     if MANIFEST in names and (ours or b"tercet_format" in (folder / MANIFEST).read_bytes()):
         if not overwrite:
             raise InputError(f"{folder} already holds an index. Replace it with --overwrite.")
-    elif names - ours - {_LOCK}:
+    elif names - ours - ({_LOCK, _CHECKPOINT} if _LOCK in names else set()):
         raise InputError(f"{folder} is not an index and is not empty. Name a new folder.")
