@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tercet.demo import build_demo as build_demo
     from tercet.display import show_progress as show_progress
     from tercet.errors import TercetError as TercetError
+    from tercet.evaluation.experiments import experiment as experiment
     from tercet.evaluation.scoring import evaluate as evaluate
     from tercet.formats.records import Document as Document
     from tercet.formats.runs import write_run as write_run
@@ -31,6 +32,7 @@ _HOMES = {
     "TercetError": "errors",
     "build_demo": "demo",
     "evaluate": "evaluation.scoring",
+    "experiment": "evaluation.experiments",
     "link": "linking",
     "on_cluster": "cluster",
     "show_progress": "display",

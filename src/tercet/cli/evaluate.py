@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tercet.cli.options import Json
 from tercet.cli.output import plain, print_json, print_table
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def evaluate(
     ] = None,
     test: Annotated[str, typer.Option(help="The paired test: t or randomisation.")] = "t",
     encoding: Annotated[str, typer.Option(help="The encoding of the files.")] = "utf-8",
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
 ) -> None:
     """Score runs against relevance judgements, and test their differences."""
     from tercet.evaluation import scoring, significance
@@ -63,8 +64,8 @@ def evaluate(
     for run, result in results.items():
         for caveat in result.caveats():
             print(plain(f"{run}: {caveat}"), file=sys.stderr)
-    if as_json:
-        print_json(_as_json(results, comparisons, per_query))
+    if json:
+        print_json(as_json(results, comparisons, per_query))
         return
     _print_values(results, per_query)
     if comparisons:
@@ -73,7 +74,7 @@ def evaluate(
         _print_comparisons(comparisons)
 
 
-def _as_json(results: Results, comparisons: Comparisons, per_query: bool) -> dict[str, Any]:
+def as_json(results: Results, comparisons: Comparisons, per_query: bool) -> dict[str, Any]:
     report: dict[str, dict[str, Any]] = {run: dict(result.means) for run, result in results.items()}
     if per_query:
         for run, result in results.items():

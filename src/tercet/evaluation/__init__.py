@@ -1,0 +1,1 @@
+"""Measures, significance tests, experiments and their reports."""

@@ -12,7 +12,7 @@ from tercet.errors import InputError
 
 DEFAULT_MEASURES = ("AP", "nDCG@10", "P@10", "R@1000", "RR")
 
-_UNJUDGED = np.iinfo(np.int64).min
+UNJUDGED = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Graded:
 
     @classmethod
     def of(cls, ranking: Collection[str], grades: Mapping[str, int]) -> "Graded":
-        ranked = np.fromiter(map(grades.get, ranking, repeat(_UNJUDGED)), np.int64, len(ranking))
+        ranked = np.fromiter(map(grades.get, ranking, repeat(UNJUDGED)), np.int64, len(ranking))
         return cls(ranked, -np.sort(-np.fromiter(grades.values(), np.int64, len(grades))))
 
     def relevant_ranks(self, cutoff: int | None, level: int) -> Ints:
@@ -36,7 +36,7 @@ class Graded:
         return int(np.count_nonzero(self.ideal >= level))
 
     def judged_count(self, cutoff: int | None = None) -> int:
-        return int(np.count_nonzero(self.ranked[:cutoff] != _UNJUDGED))
+        return int(np.count_nonzero(self.ranked[:cutoff] != UNJUDGED))
 
 
 def _ratio(part: float, whole: float | None) -> float:

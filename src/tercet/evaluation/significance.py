@@ -69,6 +69,12 @@ TESTS: dict[str, Callable[[Floats], float]] = {
 }
 
 
+def named_test(name: str) -> Callable[[Floats], float]:
+    if name not in TESTS:
+        raise InputError(f"There is no test {name!r}. Give --test t or --test randomisation.")
+    return TESTS[name]
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's step-down correction, which bounds the chance of any false finding among them."""
     order = np.argsort(p_values, kind="stable")
@@ -82,12 +88,11 @@ def compare(
     baseline: Evaluation, runs: Mapping[str, Evaluation], test: str = "t"
 ) -> dict[str, dict[str, Comparison]]:
     """Run name to measure to its comparison with the baseline."""
-    if test not in TESTS:
-        raise InputError(f"There is no test {test!r}. Give --test t or --test randomisation.")
+    p_value = named_test(test)
     comparisons: dict[str, dict[str, Comparison]] = {name: {} for name in runs}
     for measure in baseline.per_query:
         gains = {name: _differences(baseline, run, name, measure) for name, run in runs.items()}
-        p_values = [TESTS[test](gain) for gain in gains.values()]
+        p_values = [p_value(gain) for gain in gains.values()]
         for (name, gain), p, p_holm in zip(gains.items(), p_values, holm(p_values), strict=True):
             better, equal, worse = (int(which.sum()) for which in (gain > 0, gain == 0, gain < 0))
             comparisons[name][measure] = Comparison(
