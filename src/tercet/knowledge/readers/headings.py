@@ -32,7 +32,7 @@ _SPELLINGS = {
     "language": "language, lang",
 }
 _RELATIONS = {"synonym", "use", "broader", "narrower", "whole", "part", "related", "definition"}
-_TAGGED = re.compile(r"(.+?)[\s_@:.(\[-]+([A-Za-z]{2,}(?:-[A-Za-z]{2})?)[)\]]?")
+_TAGGED = re.compile(r"(.{1,80}?)[\s_@:.(\[-]+([A-Za-z]{2,}(?:-[A-Za-z]{2})?)[)\]]?")
 _TREE_NUMBERS = re.compile(r"[A-Z]\d\d(\.\d+)*(\s*[|;,]\s*[A-Z]\d\d(\.\d+)*)*")
 
 
@@ -70,7 +70,7 @@ def _columns(header: list[str]) -> list[Column]:
     for place, heading in enumerate(header):
         tagged = _TAGGED.fullmatch(heading)
         # "Synonym 2", and "Synonyms (separated by semicolons)"
-        if role := role_of(heading) or role_of(re.sub(r"\d+$", "", heading)):
+        if role := role_of(heading) or role_of(heading.rstrip("0123456789")):
             columns.append(Column(place, role))
         elif language_named(heading) in LANGUAGES:
             columns.append(Column(place, "term", heading))

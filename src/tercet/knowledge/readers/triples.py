@@ -17,7 +17,7 @@ BASE = "tercet:/"
 """Stands before a relative IRI."""
 
 _MARK = b"\xef\xbb\xbf"
-_TURTLE = re.compile(r"(?im)^\s*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|<[^<>\s]*>\s+(?:<|a\s))")
+_TURTLE = re.compile(r"(?im)^[ \t]*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|<[^<>\s]*>\s+(?:<|a\s))")
 _XML = re.compile(r"\s*<(?:\?xml|!--|!DOCTYPE|\w+:RDF\b)")
 _QUAD = re.compile(r"(?m)^(?:<[^<>\s]*> ){2}(?:<[^<>\s]*>|\".*\"\S*) <[^<>\s]*> \.")
 _SUFFIXES = (".ttl", ".nt", ".n3", ".nq", ".tql", ".rdf", ".rdfs", ".owl", ".skos")
