@@ -55,6 +55,9 @@ def _listen_for_compilation() -> None:
 class Kernel(Generic[P, R]):
     """A function that runs compiled when called. It may call kernels of its own module."""
 
+    adds_up = True
+    """Whether many tiny inputs justify compiling. Not in a server, where one request would wait."""
+
     def __init__(self, function: Callable[P, R], options: dict[str, Any]) -> None:
         self._function = function
         self._options = options
@@ -71,7 +74,7 @@ class Kernel(Generic[P, R]):
         """Whether the work done without this kernel, with this much more, justifies loading it."""
         if "compiled" in vars(self):
             return True
-        self._interpreted_steps += steps
+        self._interpreted_steps = steps + self._interpreted_steps * self.adds_up
         # Once Numba is loaded a kernel is cheap to fetch; until then its import must pay off.
         limit = _WORTH_COMPILING * (1 if "numba" in sys.modules else 5)
         return self._interpreted_steps > limit
