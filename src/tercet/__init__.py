@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tercet.errors import TercetError as TercetError
     from tercet.evaluation.experiments import experiment as experiment
     from tercet.evaluation.scoring import evaluate as evaluate
+    from tercet.evaluation.study.study import Study as Study
     from tercet.formats.records import Document as Document
     from tercet.formats.runs import write_run as write_run
     from tercet.index import Index as Index
@@ -29,6 +30,7 @@ _HOMES = {
     "Hit": "ranking.hits",
     "Hits": "ranking.hits",
     "Index": "index",
+    "Study": "evaluation.study.study",
     "TercetError": "errors",
     "build_demo": "demo",
     "evaluate": "evaluation.scoring",

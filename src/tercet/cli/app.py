@@ -16,6 +16,7 @@ from tercet.cli import (
     link,
     search,
     serve,
+    study,
     synthesize,
 )
 
@@ -58,6 +59,7 @@ app.command("synthesize")(synthesize.synthesize)
 app.command("link")(link.link)
 app.command("related")(inspect.related)
 app.command("serve")(serve.serve)
+app.add_typer(study.app, name="study")
 app.command("export")(export.export)
 app.command("info")(inspect.info)
 app.command("check")(inspect.check)

@@ -1,0 +1,1 @@
+"""The cloud study: people rank a synthetic document's cloud among three real ones."""

@@ -1,0 +1,1 @@
+"""The raters' page for the cloud study."""
