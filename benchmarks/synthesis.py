@@ -124,53 +124,69 @@ def ranker(options):
     print_table(["AP", *COLLECTIONS, "mean"], [[k, *row, fmean(row)] for k, row in figures.items()])
 
 
-def plain_loop(text):
-    """The paper's training as anyone would write it, on the same batches and first weights.
+def plain_loop(text, device="cuda"):
+    """The paper's training on `nn.LSTM` (cuDNN), from the same batches and first weights.
 
     Nothing is sampled, which favours it.
     """
     import torch
+    from torch.nn.functional import cross_entropy, embedding, linear
 
-    from tercet.synthesis.network import Learner
+    from tercet.synthesis.lesson import Lesson
 
-    learner = Learner(text, PAPER, 0, torch.device("cuda"))
-    network = learner.network
-    optimizer = torch.optim.Adam(network.parameters(), PAPER.rate, fused=True)
+    lesson = Lesson(text, PAPER, 0)
+    table, output, bias, *layers = (weight[0].to(device) for weight in lesson.untrained().weights)
+    lstm = torch.nn.LSTM(PAPER.embedding, PAPER.units, PAPER.layers, device=device)
+    for name, weight in lstm.named_parameters():
+        if name.startswith("bias_hh"):  # torch-rnn has one bias a layer
+            weight.requires_grad_(False).zero_()
+        else:
+            weight.detach().copy_(layers.pop(0))
+    weights = [*(w.requires_grad_() for w in (table, output, bias)), *lstm.parameters()]
+
+    def losses(batches):
+        state = None
+        for inputs, targets in batches:
+            hidden, state = lstm(embedding(inputs, table), state)
+            state = state[0].detach(), state[1].detach()
+            yield cross_entropy(linear(hidden, output, bias).flatten(0, 1), targets.flatten())
+
+    optimizer = torch.optim.Adam(weights, PAPER.rate, fused=True)
     schedule = torch.optim.lr_scheduler.StepLR(optimizer, PAPER.halving, 0.5)
+    batches = lesson.batches().to(device)
     for _ in range(PAPER.epochs):
-        state = network.blank_state(learner.batches.shape[-1])
-        for inputs, targets in learner.batches:
-            logits, state = network(inputs, (state[0].detach(), state[1].detach()))
+        for loss in losses(batches):
             optimizer.zero_grad()
-            torch.nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten()).backward()
-            torch.nn.utils.clip_grad_value_(network.parameters(), PAPER.clamp)
+            loss.backward()
+            torch.nn.utils.clip_grad_value_(weights, PAPER.clamp)
             optimizer.step()
         schedule.step()
-    return learner.losses()[0]
+    with torch.no_grad():
+        return fmean(map(float, losses(lesson.held_out_batches().to(device))))
 
 
 def gpu(options):
-    """char-lstm on the first CISI topics whose relevant documents fill the paper's batches."""
+    """char-lstm on the first CISI topics with ten relevant documents or more."""
     index, topics, qrels = load(options, "cisi")
     generator, texts = CharLstm(device="cuda"), {}
-    for topic, text in topics.items():
-        docs = index.snapshot.find([id for id, grade in qrels[topic].items() if grade > 0])
-        query = Query(index.snapshot, text)
-        material = gather(index.collection, query, docs[docs >= 0].tolist(), generator.budget)
-        symbols = list(map(generator.symbols, material.sources))
-        if sum(map(len, symbols)) >= 25_000 and len(texts) < options.queries:
-            texts[material] = topic, symbols
-    plain_loop([list("Warm the libraries up. " * 4)])
+    for topic in [topic for topic in topics if len(qrels[topic]) >= 10][: options.queries]:
+        docs = index.snapshot.find(list(qrels[topic])).tolist()
+        query = Query(index.snapshot, topics[topic])
+        material = gather(index.collection, query, docs, generator.budget)
+        texts[material] = topic, list(map(generator.symbols, material.sources))
     started = time.perf_counter()
     samples = dict(generator.write(texts))
     together = time.perf_counter() - started
-    plain = {material: plain_loop(symbols) for material, (_, symbols) in texts.items()}
-    alone = time.perf_counter() - started - together
-    rows = [[texts[m][0], *samples[m].report, len(samples[m].text), plain[m]] for m in texts]
-    headers = ["topic", "characters", "updates", "loss", "unigram", "ended", "sample", "plain loss"]
-    print_table(headers, [*rows, ["mean", *map(fmean, list(zip(*rows, strict=True))[1:])]])
+    print(f"{together:.1f} s together. {next(reversed(samples.values())).text[:300]}")
+    rows, alone = [], 0
+    print_table(["topic", "size", "updates", "loss", "unigram", "ended", "plain loss", "s"], [])
+    for material, (topic, text) in texts.items():
+        started = time.perf_counter()
+        rows.append([*samples[material].report, plain_loop(text), time.perf_counter() - started])
+        alone += rows[-1][-1]
+        print("|", topic, *(f"| {value:.5g}" for value in rows[-1]), "|", flush=True)
+    print("| mean", *(f"| {fmean(column):.5g}" for column in zip(*rows, strict=True)), "|")
     print(f"{together:.1f} s together, {alone:.1f} s in a plain loop: {alone / together:.2f} times")
-    print(next(iter(samples.values())).text[:400])
 
 
 def main():

@@ -12,9 +12,7 @@ from tercet.display import plain, say
 from tercet.errors import InputError
 
 if TYPE_CHECKING:
-    from tercet.formats.records import Qrels, Topics
-    from tercet.index import Index
-    from tercet.synthesis.document import Request, Synthesis
+    from tercet.synthesis.document import Synthesis
 
 _SHOWN_TERMS = 30
 _SHOWN_CHARACTERS = 500
@@ -106,8 +104,8 @@ def synthesize(
             )
     elif output is not None and not stand_in:
         chosen = generator_named(generator, seed, device)
-        requests = _requests(opened, queries, judgements, k)
-        written = write_batch(opened.collection, chosen, requests, output.expanduser())
+        hits = {topic: opened.search(text, k) for topic, text in queries.items()}
+        written = write_batch(opened.collection, chosen, hits, output.expanduser(), judgements)
         say(f"Wrote {len(written):,} of {len(queries):,} topics to {output}.")
         if json:
             print_json({"written": written})
@@ -119,24 +117,6 @@ def _refuse(mode: str, options: dict[str, object]) -> None:
     for name, given in options.items():
         if given:
             raise InputError(f"{name} does not go with {mode}. Leave it out.")
-
-
-def _requests(
-    index: "Index", topics: "Topics", qrels: "Qrels | None", k: int
-) -> dict[str, "Request"]:
-    from tercet.evaluation.scoring import match_topics
-    from tercet.synthesis.document import request
-
-    relevant = {}
-    if qrels is not None:
-        for judged, topic in match_topics(qrels, topics).items():
-            if ids := [id for id, grade in qrels[judged].items() if grade > 0 and id in index]:
-                relevant[topic] = ids
-        if not relevant:
-            raise InputError("No topic has a relevant document in the index. Check the qrels.")
-        if lacking := len(topics) - len(relevant):
-            say(f"{lacking:,} topics have no relevant document in the index, and use their hits.")
-    return {t: request(index.search(text, k), relevant.get(t)) for t, text in topics.items()}
 
 
 def _report(synthesis: "Synthesis", terms: list[str], *, json: bool) -> None:

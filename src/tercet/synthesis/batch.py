@@ -4,6 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,20 +14,33 @@ from tercet import progress
 from tercet.cluster import current_cluster
 from tercet.errors import InputError
 from tercet.formats.files import write_atomically
+from tercet.formats.records import Qrels
+from tercet.formats.topic_ids import match_topics
 from tercet.ranking.collection import Collection
+from tercet.ranking.hits import Hits
 from tercet.ranking.query import Allowed, Query
 from tercet.store.replica import Replica
-from tercet.synthesis.document import Request, synthesize_many
+from tercet.synthesis.document import request, synthesize_many
 from tercet.synthesis.generators import Generator
 
 _LONGEST_NAME = 100
+_log = logging.getLogger("tercet")
 _Finished = tuple[int, str, dict[str, Any]]
 
 
 def write_batch(
-    collection: Collection, generator: Generator, requests: Mapping[str, Request], folder: Path
+    collection: Collection,
+    generator: Generator,
+    hits: Mapping[str, Hits],
+    folder: Path,
+    qrels: Qrels | None = None,
 ) -> list[str]:
-    """Write TOPIC.json and TOPIC.svg for each topic that lacks them, and return those topics."""
+    """Write TOPIC.json and TOPIC.svg for each topic that lacks them, and return those topics.
+
+    A topic's sources are its relevant documents, or its hits where it has none.
+    """
+    relevant = {} if qrels is None else _relevant(collection, list(hits), qrels)
+    requests = {topic: request(found, relevant.get(topic)) for topic, found in hits.items()}
     names = _file_names(list(requests))
     orders = {
         topic: {
@@ -40,7 +54,7 @@ def write_batch(
     }
     left = [t for t in requests if not _is_done(folder / f"{names[t]}.json", orders[t])]
     if done := len(requests) - len(left):
-        logging.getLogger("tercet").info(f"{done:,} of {len(requests):,} topics are done already.")
+        _log.info(f"{done:,} of {len(requests):,} topics are done already.")
     with progress.task("Synthesising", len(left)) as advance:
         for place, cloud, content in _finished(collection, generator, [requests[t] for t in left]):
             topic = left[place]
@@ -73,6 +87,19 @@ def _on_worker(
     request = Query(collection.snapshot, text, allowed), docs
     [(_, cloud, content)] = _finished(collection, generator, [request])
     return place, cloud, content
+
+
+def _relevant(collection: Collection, topics: list[str], qrels: Qrels) -> dict[str, list[str]]:
+    relevant = {}
+    for judged, topic in match_topics(qrels, topics).items():
+        ids = [id for id, grade in qrels[judged].items() if grade > 0]
+        if present := list(compress(ids, collection.snapshot.find(ids) >= 0)):
+            relevant[topic] = present
+    if not relevant:
+        raise InputError("No topic has a relevant document in the index. Check the qrels.")
+    if lacking := len(topics) - len(relevant):
+        _log.warning(f"{lacking:,} topics have no relevant document here, and use their hits.")
+    return relevant
 
 
 def _file_names(topics: list[str]) -> dict[str, str]:

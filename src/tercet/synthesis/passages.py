@@ -150,7 +150,7 @@ def gather(collection: Collection, query: Query, docs: Sequence[int], budget: in
 
 def _nearby(values: Bools | Floats) -> Floats:
     """The sum over each token's window."""
-    sums = np.cumsum(np.pad(values, (WINDOW + 1, WINDOW)))
+    sums = np.cumsum(np.pad(values, (WINDOW + 1, WINDOW)), dtype=np.float64)
     return np.asarray(sums[_WIDTH:] - sums[:-_WIDTH])
 
 

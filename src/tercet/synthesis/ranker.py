@@ -25,7 +25,7 @@ class Synthetic(Bm25Settings):
     feedback_documents: int = parameter(10, low=1, high=1000)
     depth: int = parameter(1000)
     """How many of BM25's hits are ranked again, or `k` if that is more. 0 ranks every document."""
-    original_weight: float = parameter(0.3, high=1)
+    original_weight: float = parameter(0.5, high=1)
     """Of the BM25 score for the query itself."""
     vector_weight: float = parameter(0.5, high=1)
     """The share of closeness that is a cosine, where the index has vectors."""
