@@ -23,6 +23,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
 _PADDED = re.compile(r"0\d+")
 _TIME = (
     r"(?:,?[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?: ?(?P<half>[AaPp])[Mm])?)?"
@@ -38,6 +39,10 @@ _DATES = [
         r"(?P<first>\d\d?)[-/](?P<then>\d\d?)[-/](?P<year>\d{4})",
     )
 ]
+_DATE_NAMES = re.compile(
+    r"^date|(?<!candi)(?<!man)(?<!up)date$|^(published|created|updated|modified)$"
+)
+_SERIAL = re.compile(r"[1-5]\d{4}", re.ASCII)
 _NAME_LISTS = re.compile(r"(author|editor|creator)s?|authorfullnames|mesh(terms|headings)?")
 _WORD_LISTS = re.compile(r"\w*(keywords|tags)|subjects|categories|topics|labels")
 _LIST_LITERAL = re.compile(r"\[(['\"].*['\"])?\]", re.DOTALL)
@@ -58,6 +63,8 @@ def converters(columns: Mapping[str, Sequence[str]], source: Input) -> dict[str,
             chosen[name] = partial(as_list, separators=";|\n")
         elif _WORD_LISTS.fullmatch(fold(name)):
             chosen[name] = partial(as_list, separators=";|\n,")
+        elif _DATE_NAMES.search(fold(name)) and cells and all(map(_SERIAL.fullmatch, cells)):
+            chosen[name] = _serial_date
         elif marks[name]:
             mark = "".join(settled) if len(settled) == 1 and len(marks[name]) > 1 else marks[name]
             if len(mark) > 1 and (unclear := next((cell for cell in cells if "," in cell), None)):
@@ -82,6 +89,7 @@ def as_list(cell: str, separators: str) -> list[str]:
 
 def _decimal_marks(cells: Sequence[str]) -> str:
     """The marks that read the most cells as numbers. Codes such as 007 are no numbers."""
+    cells = [cell.translate(_FULL_WIDTH) for cell in cells]
     counts = {mark: sum(map(bool, map(form.fullmatch, cells))) for mark, form in _NUMBERS.items()}
     most = max(counts.values())
     if 2 * most <= len(cells) or any(map(_PADDED.fullmatch, cells)):
@@ -90,14 +98,22 @@ def _decimal_marks(cells: Sequence[str]) -> str:
 
 
 def _number(cell: str, mark: str) -> Any:
-    if not _NUMBERS[mark].fullmatch(cell):
+    digits = cell if cell.isascii() else cell.translate(_FULL_WIDTH)
+    if not _NUMBERS[mark].fullmatch(digits):
         return None if _MISSING.fullmatch(cell) else cell
-    if cell.isdecimal():
-        return int(cell)
-    value = float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
+    if digits.isdecimal():
+        return int(digits)
+    value = float(re.sub(rf"[^-+\deE{mark}]", "", digits).replace(",", "."))
     if not math.isfinite(value):
         return cell
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _serial_date(cell: str) -> str:
+    """A spreadsheet counts days, and shows the count where a date has lost its format."""
+    if not _SERIAL.fullmatch(cell):
+        return cell
+    return (datetime.date(1899, 12, 30) + datetime.timedelta(int(cell))).isoformat()
 
 
 def _date_parts(cell: str) -> re.Match[str] | None:

@@ -19,8 +19,8 @@ from tercet.formats.records import Document
 
 _Tags = dict[str, list[str]]
 
-_RIS_TAG = re.compile(r"\s*([A-Z][A-Z0-9]) {1,2}-(?: |$)")
-_MEDLINE_TAG = re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(?: |$)")
+_RIS_TAG = re.compile(r"\s*([A-Z][A-Z0-9])\s{1,2}[-–](?:\s|$)")
+_MEDLINE_TAG = re.compile(r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](?:\s|$)")
 _DATE = re.compile(r"(\d{4})(?:[-/ ]([A-Za-z]{3}|\d\d?\b)(?:[-/ ](\d\d?)\b)?)?", re.ASCII)
 _DOI_PREFIX = re.compile(r"(?i)^(https?://(dx\.)?doi\.org/|doi:\s*)")
 

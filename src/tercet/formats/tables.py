@@ -96,15 +96,17 @@ def _regularity(sample: list[str], separator: str) -> int:
     with suppress(csv.Error):
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         reader = csv.reader(sample, delimiter=separator, quoting=quoting, skipinitialspace=True)
-        rows.extend(row for row in reader if len(row) > 1)
-    if not rows:
+        rows.extend(row for row in reader if any(map(str.strip, row)))
+    whole = rows[:-1] if len(sample) == _SAMPLE_LINES else rows  # the last may be cut
+    even = len(set(map(len, whole))) == 1
+    if not (rows := [row for row in rows if len(row) > 1]):
         return 0
     ((width, count),) = Counter(map(len, rows)).most_common(1)
     # Cells may hold another mark by chance, but a header does not; and prose spaces its commas.
     clean = (row for row in rows if set(_SEPARATORS).isdisjoint("".join(row)))
     headed = any(len(row) == width for row in clean)
     tight = any(re.search(rf"[{separator}](?! )", line) for line in sample)
-    return (len(rows) + count) * (4 if headed else 1) * (2 if tight else 1)
+    return (len(rows) + count) * (4 if headed else 1) * (2 if tight else 1) * (16 if even else 1)
 
 
 def _quoted(lines: Iterable[str], separator: str, path: FilePath) -> Iterator[Row]:

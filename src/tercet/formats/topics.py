@@ -175,8 +175,13 @@ def _tabulated_topics(rows: list[tables.Row], path: Path, *, strict: bool) -> It
         names, rows = ["", *map(str.lower, header[1:])], rows[1:]
     else:
         names, header = ["", "title"] if strict else ["", "title", "desc", "narr"], []
+        if rows and all(" " in row[0] and row[-1].isdecimal() for _, row in rows):
+            raise InputError(
+                f"{path} seems to have its ids last. "
+                "Put them first, or add a header such as query,id."
+            )
     for line, cells in rows:
-        if len(cells) < 2 or (
+        if sum(map(bool, cells)) < (1 if header and cells[1:] else 2) or (
             strict and (any(cells[len(names) :]) or (" " in cells[0] and not header))
         ):
             raise InputError(
