@@ -1,12 +1,14 @@
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tercet.building.workers import in_order
 from tercet.errors import DamagedIndexError
 from tercet.knowledge import linker as linker_module
 from tercet.knowledge.builder import GraphBuilder
@@ -104,16 +106,33 @@ def test_context_overrules_commonness_for_the_whole_text():
     assert list(senses)[0::4] == [("Cold", "chill"), ("cold", "chill")]
 
 
-def test_an_unlikely_anchor_is_kept_only_with_support():
-    builder = GraphBuilder()
-    band, album = builder.concept("band"), builder.concept("album")
-    builder.name(band, "Queen", chance=0.05)
-    builder.name(album, "Innuendo", chance=0.9)
-    builder.link(band, "citing", album)
-    builder.link(album, "citing", band)
-    linker = Linker.build(builder.build(), ENGLISH)
-    assert found(linker, "the queen") == []
-    assert found(linker, "innuendo by queen") == [("innuendo", "album"), ("queen", "band")]
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("Anemia", "anaemias", ["anaemias"]),
+        ("Tumour Fibres", "tumor fiber", ["tumor fiber"]),
+        ("beta Blockers", "a β-blocker", ["β-blocker"]),
+        ("Ischemia", "ischaemic", ["ischaemic"]),
+        ("Cancer of the Breast", "breast cancers", ["breast cancers"]),
+        ("Heart Failure", "congestive heart failure (CHF). CHF", ["heart failure", "CHF", "CHF"]),
+        ("Failure", "congestive heart failure (CHF). CHF", ["failure"]),
+        ("mri", "an MRI scan", ["MRI"]),
+        ("cat", "a CAT scan", []),
+        ("Pot", "poet", []),
+        ("Four", "for", []),
+    ],
+)
+def test_english_variants(name, text, expected):
+    assert [span for span, _ in found(linker_of({"c": name}), text)] == expected
+
+
+def test_a_head_word_is_doubted_if_the_names_it_ends_are_not_its_kinds():
+    names = {f"{head}{n}": f"type{n} {head}" for head in ("syndrome", "tumor") for n in range(200)}
+    broader = [(id, "tumor" if "tumor" in id else "illness") for id in names]
+    heads = {word: word for word in ("syndrome", "tumor", "illness")}
+    linker = linker_of(names | heads, broader=broader)
+    assert found(linker, "a new syndrome with a tumor") == [("tumor", "tumor")]
+    assert found(linker, "syndrome") == [("syndrome", "syndrome")]
 
 
 def test_mined_terms_give_way_to_a_source_and_hide_nothing():
@@ -189,6 +208,7 @@ def test_a_text_links_the_same_in_any_batch(texts, at_once):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(linker_module, "_TOKENS_AT_ONCE", at_once)
         assert found(MEDICINE, *texts) == alone
+        assert found(MEDICINE, *texts, mapper=partial(in_order, threads=2)) == alone
 
 
 def test_damaged_arrays_give_an_error_or_concepts_that_exist():

@@ -76,7 +76,9 @@ def link_segments(transaction: Transaction, manifest: Manifest, threads: int) ->
     pending = {n: s for n, s in enumerate(snapshot.segments) if s.concepts is None}
     with progress.task("Linking", sum(map(len, pending.values()))) as advance:
         for number, segment in pending.items():
-            found = linker.link(segment.tokens, mapper=partial(spread, operator.call, threads=threads))
+            found = linker.link(
+                segment.tokens, mapper=partial(spread, operator.call, threads=threads)
+            )
             if annotator is not None:
                 found = annotator.apply(segment, found)
             if manifest.subjects is not None:

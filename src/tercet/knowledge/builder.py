@@ -6,13 +6,14 @@ from itertools import compress
 import numpy as np
 
 from tercet.arrays import Bools, Ints
-from tercet.knowledge.columns import StringColumn, run_starts, take
+from tercet.knowledge.columns import StringColumn, run_starts, searchable, take
 from tercet.knowledge.graph import (
     HIDDEN,
     LINKED,
     PREFERRED,
     RELATIONS,
     SHOUTED,
+    WHISPERED,
     ConceptGraph,
     Names,
     Relation,
@@ -112,8 +113,11 @@ class GraphBuilder:
         kept[np.asarray(self._name_keys) >> _HASH_BITS] = True
         kept[np.asarray(self._obsolete)] = False
         numbers = renumbering(kept)
-        ids = StringTable.build(compress(self._ids, kept.tobytes()))
+        column = StringColumn()
+        for identifier in compress(self._ids, kept.tobytes()):
+            column.append(identifier)
         self._ids.clear()
+        ids = searchable(column.table())
         names = self._distinct_names(kept, numbers)
         standing = (names.flags & PREFERRED == 0).astype(np.int8) + (names.flags & HIDDEN != 0)
         order = np.lexsort((standing, names.concepts))
@@ -177,4 +181,6 @@ class GraphBuilder:
             capitals = [label.isupper() for label in sample if len(label) > 6]
             if capitals and sum(capitals) > _ENOUGH_TO_JUDGE_CAPITALS * len(capitals):
                 kinds[source] |= SHOUTED
+            if not kinds[source] and all(label == label.lower() for label in sample):
+                kinds[source] |= WHISPERED
         return kinds[sources]

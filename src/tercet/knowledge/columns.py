@@ -8,7 +8,7 @@ import numpy as np
 from tercet.arrays import Array, Arrays, Bools, Ints, offsets_of, spans
 from tercet.strings import StringTable
 
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 14
 
 
 class StringColumn:
@@ -29,14 +29,25 @@ class StringColumn:
 def take(table: StringTable, rows: Ints) -> StringTable:
     """Some of a table's strings, in the order given."""
     data, offsets = table.arrays["bytes"], table.arrays["offsets"]
-    starts, stops = offsets[rows] + 1, offsets[rows + 1] + 1
-    pieces = [
-        data[spans(starts[at : at + _ROWS_AT_ONCE], stops[at : at + _ROWS_AT_ONCE])]
-        for at in range(0, len(rows), _ROWS_AT_ONCE)
-    ]
-    return StringTable(
-        {"bytes": np.concatenate([data[:1], *pieces]), "offsets": offsets_of(stops - starts)}
-    )
+    ends = offsets_of(offsets[rows + 1] - offsets[rows])
+    taken = np.zeros(ends[-1] + 1, np.uint8)
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[at : at + _ROWS_AT_ONCE]
+        piece = data[spans(offsets[some] + 1, offsets[some + 1] + 1)]
+        taken[ends[at] + 1 :][: len(piece)] = piece
+    return StringTable({"bytes": taken, "offsets": ends})
+
+
+def searchable(table: StringTable) -> StringTable:
+    """The same strings, with the hash index that `StringTable.find` needs."""
+    keys = np.empty(len(table), np.uint64)
+    for at in range(0, len(table), _ROWS_AT_ONCE):
+        rows = np.arange(at, min(at + _ROWS_AT_ONCE, len(table)))
+        index = StringTable.build(take(table, rows).tolist()).arrays
+        keys[rows] = index["hashes"].astype(np.uint64) << 32 | (index["numbers"] + at).view("u4")
+    keys.sort()
+    index = {"hashes": (keys >> 32).astype(np.uint32), "numbers": keys.astype(np.int32)}
+    return StringTable({**table.arrays, **index})
 
 
 def joined(tables: Sequence[StringTable]) -> StringTable:

@@ -1,6 +1,8 @@
-"""What mining and linking know of English: plurals, and words that are not terms."""
+"""What mining and linking know of English: the forms of words, and words that are not terms."""
 
 # ruff: noqa: SIM905
+
+import re
 
 _NOT_PLURAL = frozenset("alias atlas bias canvas chaos lens news pancreas series species".split())
 _IRREGULAR_PLURALS = dict(
@@ -32,6 +34,31 @@ def singular_key(word: str) -> str:
     if word[-2] == "i":
         return word[:-2] + "y"
     return word[:-1] if word.endswith(_HISSING) or word[-2] == "a" else word
+
+
+_BRITISH = re.compile(r"[ao]e(?=\w{3}|a\b)|(?<=\w{3})our|(?<=\w{3})isation|sulph|(?<=\wt|ib)re\b")
+_AMERICAN = {"ae": "e", "oe": "e", "our": "or", "isation": "ization", "sulph": "sulf", "re": "er"}
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
+_ADJECTIVES = {
+    "tension": "tensive", "vulsion": "vulsive", "icity": "ic", "osis": "otic", "ysis": "ytic",
+    "epsy": "eptic", "pathy": "pathic", "trophy": "trophic", "itis": "itic", "plasia": "plastic",
+    "esia": "etic", "emia": "emic", "enia": "enic", "uria": "uric", "oxia": "oxic",
+}  # fmt: skip
+_ADJECTIVE = re.compile(rf"([A-Za-z]{{3,}}?)({'|'.join(_ADJECTIVES)})s?")
+
+
+def american(keys: list[str]) -> list[str]:
+    """What "anaemia" and "anemia" share, or "β" and "beta". It need not be a word."""
+    lines = "\n".join([*keys, ""])
+    for letter, name in _GREEK.items():
+        lines = lines.replace(letter, name)
+    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], lines).split("\n")[:-1]
+
+
+def adjective_of(noun: str) -> str | None:
+    """For the learned nouns whose adjective means little else: "ischemia", "hypertension"."""
+    found = _ADJECTIVE.fullmatch(noun)
+    return found[1] + _ADJECTIVES[found[2]] if found else None
 
 
 NEVER_IN_TERMS = frozenset(

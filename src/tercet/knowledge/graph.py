@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from tercet.arrays import Arrays, Bools, Floats, Ints, nest, offsets_of, owners, part
-from tercet.knowledge.columns import adjacency, joined, take
+from tercet.knowledge.columns import adjacency, joined, searchable, take
 from tercet.strings import StringTable
 
 # Bits of `ConceptGraph.kinds`.
@@ -23,6 +23,8 @@ LINKED = 16
 """A page of an encyclopaedia, whose hidden names are the anchors of links to it."""
 ASSIGNED = 32
 """Known only from the documents' annotations or subject headings."""
+WHISPERED = 64
+"""From a source that may write an acronym in small letters."""
 
 # Bits of `Names.flags`.
 PREFERRED = 1
@@ -91,8 +93,8 @@ class ConceptGraph:
             **nest("names", names.texts.arrays),
             "kinds": kinds.astype(np.uint8),
             "name_offsets": offsets_of(np.bincount(names.concepts, minlength=size)),
-            "name_counts": names.counts.astype(np.float32),
-            "name_flags": names.flags.astype(np.uint8),
+            "name_counts": names.counts.astype(np.float32, copy=False),
+            "name_flags": names.flags.astype(np.uint8, copy=False),
         }
         for relation, (sources, targets) in rows.items():
             arrays |= nest(relation, adjacency(sources, targets, size))
@@ -101,8 +103,7 @@ class ConceptGraph:
     @classmethod
     def concatenate(cls, graphs: Sequence["ConceptGraph"]) -> "ConceptGraph":
         """Graphs side by side, in the order given. A concept whose IRI the first has joins it."""
-        ids = joined([graph.ids for graph in graphs])
-        kept = np.ones(len(ids), np.bool_)
+        kept = np.ones(sum(map(len, graphs)), np.bool_)
         later = [id_ for graph in graphs[1:] for id_ in graph.ids.tolist()]
         rows = np.flatnonzero(["://" in id_ for id_ in later])
         twins = graphs[0].ids.find([later[row] for row in rows.tolist()])
@@ -127,10 +128,14 @@ class ConceptGraph:
             pairs = [n[np.stack(g.pairs(relation))] for g, n in zip(graphs, renumber, strict=True)]
             sources, targets = np.concatenate(pairs, axis=1)
             links[relation] = (sources, targets)
+
+        def column(tables: list[StringTable]) -> StringTable:
+            return take(joined(tables), rows) if len(joining) else joined(tables)
+
         return cls.assemble(
-            StringTable.build(take(ids, rows).tolist()),
-            take(joined([graph.labels for graph in graphs]), rows),
-            take(joined([graph.definitions for graph in graphs]), rows),
+            searchable(column([graph.ids for graph in graphs])),
+            column([graph.labels for graph in graphs]),
+            column([graph.definitions for graph in graphs]),
             np.concatenate([graph.kinds for graph in graphs])[rows],
             names,
             links,
@@ -142,7 +147,7 @@ class ConceptGraph:
         kept, names = np.flatnonzero(wanted), self.names()
         numbers = renumbering(wanted)
         return self.assemble(
-            StringTable.build(take(self.ids, kept).tolist()),
+            searchable(take(self.ids, kept)),
             take(self.labels, kept),
             take(self.definitions, kept),
             self.kinds[kept],

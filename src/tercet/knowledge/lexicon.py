@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, nest, offsets_of, owners
+from tercet.arrays import Array, Bools, Floats, Ints, nest, offsets_of, owners
 from tercet.knowledge import graph as bits
 from tercet.knowledge import words as shape
 from tercet.knowledge.columns import ranks_in_runs, run_starts, take
-from tercet.knowledge.english import ORDINARY_WORDS
+from tercet.knowledge.english import ORDINARY_WORDS, adjective_of
 from tercet.knowledge.graph import ConceptGraph, Names
+from tercet.knowledge.heads import doubt_vague_heads
 from tercet.knowledge.words import FIT, describe
 from tercet.strings import StringTable
 from tercet.text.analyzer import Analyzer
@@ -25,10 +26,12 @@ from tercet.text.tokens import BREAK, TAIL
 FROM_SOURCE = 1 << 14
 FROM_CORPUS = 1 << 15
 
-_NAMES_AT_ONCE = 100_000
+_NAMES_AT_ONCE = 50_000
 _LONGEST_NAME = 24
 _MOST_SENSES = 16
 GENERAL_WEIGHT = 1e-7
+_DERIVED_WEIGHT = 0.001
+_OF = re.compile(r"([\w-]+) of (?:the )?([\w-]+)")
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 
 
@@ -36,6 +39,7 @@ class _Entries(NamedTuple):
     """Ways to write names: `lengths[i]` symbols each, for row `names[i]` of the graph's names."""
 
     names: Ints
+    derived: Bools
     shapes: Ints
     lengths: Ints
     symbols: Ints
@@ -52,6 +56,12 @@ def build_lexicon(graph: ConceptGraph, analyzer: Analyzer) -> dict[str, Array]:
     del batches
     nodes, trie = _trie(entries, len(vocabulary))
     senses = _senses(entries, nodes, len(trie["symbols"]), names, graph)
+    bounds = offsets_of(entries.lengths)
+    # The last word of "Failure, Heart" is not its head.
+    long = (entries.lengths > 1) & ~entries.derived
+    long &= np.bitwise_or.reduceat(entries.symbols, bounds[:-1]) & 1 == 0
+    heads = entries.symbols[bounds[1:][long] - 1] >> 1
+    doubt_vague_heads(heads, names.concepts[entries.names[long]], senses, graph)
     return nest("words", StringTable.build(vocabulary).arrays) | trie | senses
 
 
@@ -66,16 +76,36 @@ def _variants(name: str) -> Iterator[str]:
         yield " ".join(reversed(parts))
 
 
+def _derivations(name: str) -> Iterator[str]:
+    """English also says "ischemic" for "Ischemia", and "breast cancer" for "Cancer of Breast"."""
+    if adjective := adjective_of(name):
+        yield adjective
+    elif " of " in name and (found := _OF.fullmatch(name)):
+        yield f"{found[2]} {found[1]}"
+
+
 def _entries(
     rows: Ints, names: Names, graph: ConceptGraph, analyzer: Analyzer, vocabulary: dict[str, int]
 ) -> _Entries:
     texts = take(names.texts, rows).tolist()
+    everyday = ORDINARY_WORDS | analyzer.stop_words
+    kinds = graph.kinds[names.concepts[rows]]
     variants = [
         (row, variant)
         for row, text in zip(rows.tolist(), texts, strict=True)
         if ", " in text or text[-1] == ")"
         for variant in _variants(text)
     ]
+    variants += [
+        (rows[at], texts[at].upper())
+        for at in np.flatnonzero(kinds & bits.WHISPERED).tolist()
+        if len(texts[at]) <= 4 and texts[at].islower() and texts[at] not in everyday
+    ]
+    stated = len(texts) + len(variants)
+    if analyzer.language == "english":
+        # A general source lists such forms itself.
+        for at in np.flatnonzero(kinds & (bits.GENERAL | bits.MINED) == 0).tolist():
+            variants += [(rows[at], derived) for derived in _derivations(texts[at])]
     inverted = np.array([", " in text for text in texts] + [False] * len(variants), np.bool_)
     rows = np.append(rows, np.array([row for row, _ in variants], np.int64))
     tokens = analyzer.tokenize(texts + [variant for _, variant in variants])
@@ -91,7 +121,6 @@ def _entries(
     cases = words.shapes[first] >> 1
     has_digit = np.array([any(map(str.isdigit, word)) for word in words.folded], np.bool_)
     acronym = single & (cases >= shape.LOUD) & ~has_digit[first] & (kinds & bits.SHOUTED == 0)
-    everyday = ORDINARY_WORDS | analyzer.stop_words
     ordinary = np.array([word in everyday for word in words.folded], np.bool_)
     strict = acronym & (ordinary[first] | (names.flags[rows[usable]] & bits.STRICT != 0))
     # "Pain, Chest" as it stands must not match "pain, chest tightness and cough".
@@ -109,9 +138,11 @@ def _entries(
     numbers = np.array(
         [vocabulary.setdefault(key, len(vocabulary)) for key in words.keys], np.int32
     )
-    symbols = (2 * numbers[ids] + (gaps & BREAK != 0))[usable[entry_of]]
+    breaks = (gaps & BREAK != 0) & ~run_starts(entry_of)
+    symbols = (2 * numbers[ids] + breaks)[usable[entry_of]]
     return _Entries(
         rows[usable].astype(np.int32),
+        np.flatnonzero(usable) >= stated,
         shapes.astype(np.uint8),
         lengths[usable].astype(np.uint8),
         symbols.astype(np.int32),
@@ -138,7 +169,7 @@ def _trie(entries: _Entries, words: int) -> tuple[Ints, dict[str, Array]]:
     edges = np.concatenate(levels)
     children = words + offsets_of(np.bincount(edges >> 32, minlength=size))
     symbols = np.concatenate([np.zeros(words, np.int32), edges.astype(np.int32)])
-    return nodes, {"children": children.astype(np.int32), "symbols": symbols}
+    return nodes.astype(np.int32), {"children": children.astype(np.int32), "symbols": symbols}
 
 
 def _senses(
@@ -148,7 +179,10 @@ def _senses(
     concepts, flags = names.concepts[rows], names.flags[rows]
     general, mined = graph.kinds[concepts] & bits.GENERAL != 0, graph.mined[concepts]
     preferred = flags & bits.PREFERRED != 0
-    weights: Floats = names.counts[rows] * np.where(general, GENERAL_WEIGHT, 1 + preferred)
+    weights: Floats = names.counts[rows]
+    weights[general] *= GENERAL_WEIGHT
+    weights[preferred & ~general] *= 2
+    weights[entries.derived] *= _DERIVED_WEIGHT
     marks = np.zeros(size, np.uint16)
     marks[nodes[~mined]] = FROM_SOURCE
     marks[nodes[mined]] |= FROM_CORPUS
@@ -166,7 +200,7 @@ def _senses(
     yielding &= (shapes >> 1 < shape.ACRONYM) | source_acronyms[nodes]
     concepts = heirs[concepts]
 
-    order = np.flatnonzero(~yielding)
+    order = np.flatnonzero(~yielding).astype(np.int32)
     order = order[np.lexsort((-weights[order], concepts[order], shapes[order], nodes[order]))]
     order = order[run_starts(nodes[order], shapes[order], concepts[order])]
     order = order[np.lexsort((-weights[order], shapes[order], nodes[order]))]

@@ -1,6 +1,6 @@
 """The linker: from tokens to mentions of concepts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,7 @@ class Mentions:
     scores: Floats
     """Confidence, up to one."""
 
-    def edited(self, kept: Bools, added: list[tuple[int, ...]]) -> "Mentions":
+    def edited(self, kept: Bools, added: Sequence[tuple[int, ...]]) -> "Mentions":
         """Some of these, and certain ones given as text, start, length and concept."""
         extra = np.unique(np.array(added, np.int32).reshape(-1, 4), axis=0).T
         own = (owners(self.offsets), self.starts, self.lengths, self.concepts)
@@ -123,14 +123,15 @@ class Linker:
         spots = spot(passage, self._lexicon, nested=nested)
         size = len(passage.offsets) - 1
         texts = passage.offsets.searchsorted(spots.starts, "right") - 1
-        concepts, scores = self._resolve(spots, texts, size)
+        alone = spots.lengths == np.diff(passage.offsets)[texts]
+        concepts, scores = self._resolve(spots, texts, size, alone)
         kept = np.flatnonzero(scores > 0)
         texts = texts[kept]
         starts = (spots.starts[kept] - passage.offsets[texts]).astype(np.int32)
         counts = np.bincount(texts, minlength=size)
         return counts, starts, spots.lengths[kept], concepts[kept], scores[kept]
 
-    def _resolve(self, spots: Spots, texts: Ints, size: int) -> tuple[Ints, Floats]:
+    def _resolve(self, spots: Spots, texts: Ints, size: int, alone: Bools) -> tuple[Ints, Floats]:
         """Each spot's concept, and a score that is zero if it is to be dropped."""
         lexicon = self._lexicon
         offsets, chances = lexicon["sense_offsets"], lexicon["sense_chances"]
@@ -167,7 +168,8 @@ class Linker:
         if len(self._citing["targets"]):
             vote_by_links(ballot, spots.starts[uses], self._citing, len(self.graph), outcome)
         chance = chances[senses[winners]]
-        confidence = np.where(chance < 1, (chance + np.minimum(votes, 1)) / 2, 1)
+        # Whoever writes nothing but a name means it.
+        confidence = np.where((chance < 1) & ~alone[uses], (chance + np.minimum(votes, 1)) / 2, 1)
         scores = np.where(confidence < _LEAST_CONFIDENCE, 0, confidence * shares)
         return ballot.concepts[winners][name_of], scores.astype(np.float32)[name_of]
 

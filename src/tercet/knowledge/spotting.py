@@ -141,16 +141,19 @@ def _spot(
                     count += 1
 
             if defined:
-                at = int(meanings[start, 0])
-                stop = at + int(meanings[start, 1])
-                node = int(words[at])
-                while node >= 0 and at + 1 < stop:
-                    at += 1
-                    node = _child(children, symbols, node, int(words[at]), int(gaps[at]))
+                # "Congestive heart failure (CHF)" is at least a heart failure. One word says less.
+                stop = int(meanings[start, 0]) + int(meanings[start, 1])
                 shape = 2 * UNTOLD + (int(shapes[stop - 1]) & 1)
-                if node >= 0 and int(marks[node]) >> shape & 1:
-                    if count < len(found):
-                        found[count, 0], found[count, 1] = start, 1
-                        found[count, 2], found[count, 3] = node, shape
-                    count += 1
+                long_form = int(meanings[start, 0])
+                for head in range(long_form, max(stop - 1, long_form + 1)):
+                    node = int(words[head])
+                    for at in range(head + 1, stop):
+                        if node >= 0:
+                            node = _child(children, symbols, node, int(words[at]), int(gaps[at]))
+                    if node >= 0 and int(marks[node]) >> shape & 1:
+                        if count < len(found):
+                            found[count, 0], found[count, 1] = start, 1
+                            found[count, 2], found[count, 3] = node, shape
+                        count += 1
+                        break
     return count

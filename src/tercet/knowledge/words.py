@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Bools, Ints
-from tercet.knowledge.english import singular_key
+from tercet.knowledge.english import american, singular_key
 from tercet.text.analyzer import Analyzer
 
 # The case of a word in a text.
@@ -74,6 +74,7 @@ def describe(forms: Sequence[str], analyzer: Analyzer) -> Words:
         inflected = [
             key != word and word[-1] != "e" for key, word in zip(keys, folded, strict=True)
         ]
+        keys = american(keys)
     else:
         keys = analyzer.terms(bare)
         inflected = [key != word for key, word in zip(keys, folded, strict=True)]

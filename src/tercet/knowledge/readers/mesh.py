@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
-from xml.parsers.expat import ErrorString
 
 from tercet.errors import InputError
 from tercet.formats.files import open_binary
@@ -10,6 +9,7 @@ from tercet.knowledge.builder import GraphBuilder
 from tercet.knowledge.graph import HIDDEN, PREFERRED, Relation
 from tercet.knowledge.readers.options import SourceOptions
 from tercet.knowledge.readers.trees import link_trees
+from tercet.knowledge.readers.triples import invalid_xml
 
 _RECORDS = {"DescriptorRecord": "Descriptor", "SupplementalRecord": "SupplementalRecord"}
 _LINKS: dict[str, Relation] = {
@@ -34,10 +34,7 @@ def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
                     trees += [(concept, (number.text or "").strip()) for number in numbers]
                     record.clear()
         except ParseError as error:
-            raise InputError(
-                f"{path}, line {error.position[0]}: this is not valid XML "
-                f"({ErrorString(error.code)}). Correct it, or get a fresh copy."
-            ) from error
+            raise invalid_xml(path, error.position[0], error.code) from error
     link_trees(trees, builder)
 
 

@@ -12,7 +12,7 @@ from tercet.arrays import Array, Arrays, nest, offsets_of, part
 from tercet.errors import InputError
 from tercet.formats.files import open_text, plain_name
 from tercet.knowledge.builder import GraphBuilder
-from tercet.knowledge.graph import ASSIGNED, GENERAL, HIDDEN, ConceptGraph
+from tercet.knowledge.graph import ASSIGNED, GENERAL, HIDDEN, WHISPERED, ConceptGraph
 from tercet.knowledge.readers.dbpedia import ONTOLOGY, name_page, page_iri, title_of
 from tercet.strings import StringTable
 
@@ -58,7 +58,7 @@ def digest(text: str) -> str:
 
 def read_replies(sources: Sequence[str | Path], encoding: str = "utf-8") -> Replies:
     builder = GraphBuilder()
-    builder.begin_source(GENERAL | ASSIGNED)
+    builder.begin_source(GENERAL | ASSIGNED | WHISPERED)
     documents, digests, sizes = [], [], []
     spots: list[Spot] = []
     for path in _files(sources):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tercet.errors import InputError
-from tercet.formats.files import plain_name
+from tercet.formats.files import plain_name, read_text
 from tercet.formats.tables import read_rows
 from tercet.knowledge.builder import GraphBuilder
 from tercet.knowledge.graph import PREFERRED
@@ -47,6 +47,10 @@ def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
     if not rows:
         return
     layout = find_layout(rows)
+    if _is_list(rows, layout) and not plain_name(path).endswith((".xlsx", ".xls")):
+        lines = read_text(path, options.encoding).split("\n")
+        whole = [(n, [lines[n - 1].strip()] if len(cells) > 1 else cells) for n, cells in rows]
+        layout = find_layout(whole)
     if layout is None:
         raise InputError(
             f"{path}, line {rows[0][0]}: no column is headed 'term'. Add a header with 'term' and "
@@ -62,6 +66,12 @@ def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
             )
     parse = _relation_list if layout.places("relation", options) else _glossary
     _add(list(parse(path, layout, options)), builder)
+
+
+def _is_list(rows: list[Row], layout: Layout | None) -> bool:
+    """Whether there is one term on each line, so that a comma in it separates nothing."""
+    divided = sum(len(cells) > 1 for _, cells in rows)
+    return divided > 0 and (len(layout.header) == 1 if layout else 2 * divided < len(rows))
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -184,8 +194,7 @@ def _add(statements: list[_Statement], builder: GraphBuilder) -> None:
             builder.define(builder.concept(subject), value)
         elif role == "obsolete":
             builder.retire(builder.concept(subject))
-        elif role != "term" and (other := find(value)) not in (None, subject):
-            assert other is not None
+        elif role != "term" and (other := find(value)) and other != subject:
             terms.setdefault(other, {value: None})
             if role == "use":
                 uses[subject].append(other)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from xml.parsers import expat
 
 from tercet.errors import InputError
 from tercet.formats.files import open_binary, plain_name
@@ -40,6 +41,7 @@ def read_triples(path: Path, advance: Advance | None = None) -> Iterator[Any]:
         syntax = RdfFormat.N_QUADS if _QUAD.search(start) else RdfFormat.TURTLE
         if _XML.match(start):
             syntax = RdfFormat.RDF_XML
+            _require_whole_xml(path)
         try:
             # Published dumps hold IRIs that the standard forbids.
             yield from parse(stream, syntax, base_iri=BASE, lenient=True)
@@ -50,6 +52,22 @@ def read_triples(path: Path, advance: Advance | None = None) -> Iterator[Any]:
                 f"{path}, line {line}: this is not valid {syntax.name} ({cause}). "
                 "Correct it, or export the file again in UTF-8."
             ) from error
+
+
+def invalid_xml(path: Path, line: int, code: int) -> InputError:
+    return InputError(
+        f"{path}, line {line}: this is not valid XML ({expat.ErrorString(code)}). "
+        "Correct it, or get a fresh copy."
+    )
+
+
+def _require_whole_xml(path: Path) -> None:
+    """The RDF parser would take a truncated file for a short one."""
+    with open_binary(path) as stream:
+        try:
+            expat.ParserCreate().ParseFile(stream)
+        except expat.ExpatError as error:
+            raise invalid_xml(path, error.lineno, error.code) from error
 
 
 def _faulty_line(path: Path) -> int:
