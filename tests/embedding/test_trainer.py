@@ -121,9 +121,9 @@ def test_an_interrupt_abandons_the_rest_of_a_huge_document(monkeypatch):
 
     trained, ascend = [], kernel.ascend
 
-    def counting(batch, *arguments):
+    def counting(batch, *arguments, **options):
         trained.append(len(batch.starts))
-        return ascend(batch, *arguments)
+        return ascend(batch, *arguments, **options)
 
     def interrupt(amount=1, note=None):
         raise KeyboardInterrupt

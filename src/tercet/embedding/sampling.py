@@ -1,15 +1,19 @@
-"""Every random choice of training, made in NumPy, so that any back end can consume the result."""
+"""Every random choice of training, made here so that any back end can consume the result."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
-from tercet.arrays import Floats, Ints, offsets_of, owners, spans
+from tercet.arrays import Floats, Ints, offsets_of, owners
 from tercet.embedding.corpus import Corpus, Shard
 from tercet.embedding.settings import ModelSettings
+from tercet.jit import kernel
 
 NOISE_POWER = 0.75
+# Knuth's 64-bit congruential generator, of which only the high bits are good.
+_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
+_LOW_BITS = np.uint64(40)
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,47 @@ def keep_chances(counts: Ints, total: int, subsample: float) -> Floats:
     return np.append(chances, 0).astype(np.float32)
 
 
+def row_loads(corpus: Corpus, settings: ModelSettings, chances: Floats) -> Floats:
+    """The weight of the steps that each row takes, as a target and as noise, per target trained."""
+    kept = corpus.counts * np.minimum(chances[:-1], 1.0)
+    if not settings.use_concepts:
+        kept[corpus.word_count :] = 0
+    loads = kept.copy()
+    for kind in (slice(corpus.word_count), slice(corpus.word_count, None)):
+        mass = corpus.counts[kind] ** NOISE_POWER
+        loads[kind] += settings.negatives * kept[kind].sum() * mass / max(mass.sum(), 1)
+    return np.asarray(loads / max(kept.sum(), 1), np.float32)
+
+
+@kernel()
+def _subsample(
+    words: Ints,
+    concepts: Ints,
+    begins: Ints,
+    ends: Ints,
+    chances: Floats,
+    state: np.uint64,
+    rows: Ints,
+    starts: Ints,
+    passages: Ints,
+) -> None:
+    """Fill a batch's arrays. Every row is written, and overwritten unless kept: no branches."""
+    count = position = 0
+    for passage in range(len(begins)):
+        passages[passage] = position
+        for place in range(begins[passage], ends[passage]):
+            starts[position] = first = count
+            state = state * _MULTIPLIER + _INCREMENT
+            rows[count] = words[place]
+            count += int(int(state >> _LOW_BITS) < chances[words[place]] * 2.0**24)
+            if len(concepts):
+                state = state * _MULTIPLIER + _INCREMENT
+                rows[count] = concepts[place]
+                count += int(int(state >> _LOW_BITS) < chances[concepts[place]] * 2.0**24)
+            position += count > first
+    passages[len(begins)], starts[position] = position, count
+
+
 @dataclass(frozen=True)
 class Sampler:
     """Turns passages into batches."""
@@ -103,22 +148,27 @@ class Sampler:
         )
 
     def batch(self, shard: Shard, passages: Passages, random: Generator) -> Batch:
-        places = spans(passages.starts, passages.stops)
-        rows = shard.words.take(places)
-        paired = self.use_concepts and shard.concepts is not None
-        if paired and shard.concepts is not None:
-            rows = np.stack([rows, shard.concepts.take(places)], axis=1).ravel()
-        kept = np.flatnonzero(random.random(len(rows), np.float32) < self.chances.take(rows))
-        if paired:
-            starts = np.flatnonzero(np.diff(kept >> 1, prepend=-1, append=-2) != 0)
-            positions = kept.take(starts[:-1]) >> 1
-        else:
-            starts, positions = np.arange(len(kept) + 1), kept
+        concepts = shard.concepts if self.use_concepts else None
+        size = int(passages.lengths.sum())
+        rows = np.empty(size * (1 if concepts is None else 2), np.int32)
+        starts = np.empty(size + 1, np.int32)
+        firsts = np.empty(len(passages.documents) + 1, np.int64)
+        _subsample(
+            shard.words,
+            shard.words[:0] if concepts is None else concepts,
+            passages.starts,
+            passages.stops,
+            self.chances,
+            random.integers(2**64, dtype=np.uint64),
+            rows,
+            starts,
+            firsts,
+        )
         whole = shard.offsets[passages.documents + 1] - shard.offsets[passages.documents]
         return Batch(
-            rows=np.asarray(rows.take(kept), np.int32),
-            starts=starts,
-            passages=positions.searchsorted(offsets_of(passages.lengths)),
+            rows=rows[: starts[firsts[-1]]],
+            starts=starts[: firsts[-1] + 1],
+            passages=firsts,
             shares=passages.lengths / whole,
             noise=self.noise,
             cursors=random.integers(self.noise.shape[1], size=2),

@@ -2,73 +2,59 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from math import isfinite
+from typing import Any, Protocol
 
-import numpy as np
 from numpy.random import Generator, default_rng
 
-from tercet.arrays import Floats, offsets_of
+from tercet.arrays import Ints, offsets_of
+from tercet.cluster import current_cluster
 from tercet.embedding.corpus import Corpus, Shard
-from tercet.embedding.layout import padded_table, strip_padding
-from tercet.embedding.sampling import PairSampler, Sampler
+from tercet.embedding.cpu import Processor
+from tercet.embedding.devices import CPU, check_device
+from tercet.embedding.sampling import Batch, PairSampler, Sampler, row_loads
 from tercet.embedding.schedule import Job, plan_jobs
 from tercet.embedding.settings import ModelSettings
+from tercet.embedding.sharded import ShardedTrainer
+from tercet.embedding.state import State as State
 from tercet.embedding.vectors import Vectors
 from tercet.errors import InputError
 from tercet.progress import task
 
 
-@dataclass
-class State:
-    """All that training changes. `inputs` and `outputs` are padded."""
+class Backend(Protocol):
+    """The arithmetic of training, on one kind of device."""
 
-    inputs: Floats
-    outputs: Floats
-    documents: Floats
-    losses: list[float] = field(default_factory=list)
-    """One for each finished epoch."""
+    def threads(self, allowed: int) -> int:
+        """How many threads should run jobs."""
 
-    @classmethod
-    def start(cls, corpus: Corpus, settings: ModelSettings) -> "State":
-        random, dimensions = default_rng([settings.seed, 0]), settings.dimensions
-        inputs = outputs = padded_table(len(corpus.counts), dimensions)
-        if settings.window_weight:
-            inputs = padded_table(len(corpus.counts), dimensions)
-            _randomise(inputs, dimensions, random)
-            inputs[corpus.counts == 0] = 0
-            if not settings.use_concepts:
-                inputs[corpus.word_count :] = 0
-        documents = np.empty((sum(map(len, corpus.shards)), dimensions), np.float32)
-        _randomise(documents, dimensions, random)
-        empty = [np.diff(shard.offsets) == 0 for shard in corpus.shards]
-        documents[np.concatenate([np.zeros(0, bool), *empty])] = 0
-        return cls(inputs, outputs, documents)
+    def sizes(self, positions: int, threads: int) -> tuple[int, int]:
+        """The most positions in a job and in a passage, for a pass over this many."""
 
-    def finish(self) -> Vectors:
-        """Hand over the tables' memory. The state cannot be trained afterwards."""
-        dimensions = self.documents.shape[1]
-        inputs = outputs = strip_padding(self.outputs, dimensions)
-        if self.inputs is not self.outputs:
-            inputs = strip_padding(self.inputs, dimensions)
-        return Vectors(inputs, outputs, self.documents, self.losses)
+    def ascend(self, state: State, batch: Batch, rows: Ints, rate: float, threads: int) -> float:
+        """Step through a batch, whose passages have these document rows, and return its loss."""
 
+    def pull_together(self, state: State, pairs: Ints, step: float) -> None:
+        """Turn the rows of each pair toward each other."""
 
-def _randomise(table: Floats, dimensions: int, random: Generator) -> None:
-    random.random(dtype=np.float32, out=table)
-    table -= 0.5
-    table *= 2 / dimensions
-    table[:, dimensions:] = 0
+    def settle(self, state: State) -> None:
+        """Bring the state's arrays up to date."""
 
 
 class Trainer:
     """What stays fixed while a state is trained: the settings, and what is sampled from."""
 
-    def __init__(self, corpus: Corpus, settings: ModelSettings) -> None:
+    def __init__(self, corpus: Corpus, settings: ModelSettings, device: str = CPU) -> None:
         self.settings = settings
-        self._word_count = corpus.word_count
         self._sampler = Sampler.of(corpus, settings, default_rng([settings.seed, 1]))
         self._related = PairSampler.of(corpus, settings)
+        loads = row_loads(corpus, settings, self._sampler.chances)
+        self._backend: Backend = Processor(settings, corpus.word_count, loads, [])
+        if device != CPU:
+            check_device(device)
+            from tercet.embedding.gpu import Card
+
+            self._backend = Card(settings, corpus.word_count, loads, self._sampler.noise, device)
 
     def train_range(
         self,
@@ -85,13 +71,18 @@ class Trainer:
         """Pass once over some of a checked shard's documents; return the loss and target count.
 
         The shard's vectors start at `first_row` of `state.documents`, and `stretch` says where
-        in the schedule, in epochs, the pass starts and ends. Threads share the tables unlocked.
+        in the schedule, in epochs, the pass starts and ends. On a GPU, call `settle` before
+        reading the state.
         """
-        jobs = plan_jobs(shard, documents, stretch, self.settings, threads, random)
+        threads = self._backend.threads(threads)
+        positions = int(shard.offsets[documents.stop] - shard.offsets[documents.start])
+        sizes = self._backend.sizes(positions, threads)
+        jobs = plan_jobs(shard, documents, stretch, self.settings, sizes, random)
+        threads = max(min(threads, len(jobs)), 1)
         loss, targets = 0.0, 0
         pool = ThreadPoolExecutor(threads, "tercet-training")
         try:
-            results = pool.map(lambda job: self._run(job, state, shard, first_row), jobs)
+            results = pool.map(lambda job: self._run(job, state, shard, first_row, threads), jobs)
             for job, (job_loss, job_targets) in zip(jobs, results, strict=True):
                 if not isfinite(job_loss):
                     raise InputError(
@@ -105,44 +96,64 @@ class Trainer:
             pool.shutdown(cancel_futures=True)
         return loss, targets
 
-    def _run(self, job: Job, state: State, shard: Shard, first_row: int) -> tuple[float, int]:
-        from tercet.embedding.kernel import ascend, pull_together
+    def settle(self, state: State) -> None:
+        """Bring the state's arrays up to date. A GPU keeps the tables between passes."""
+        self._backend.settle(state)
 
-        settings, random = self.settings, default_rng(job.seed)
+    def _run(
+        self, job: Job, state: State, shard: Shard, first_row: int, threads: int
+    ) -> tuple[float, int]:
+        random = default_rng(job.seed)
         batch = self._sampler.batch(shard, job.passages, random)
         rows = job.passages.documents + first_row
-        documents = padded_table(len(rows), settings.dimensions)
-        documents[:, : settings.dimensions] = state.documents[rows]
-        loss = ascend(
-            batch, state.inputs, state.outputs, documents, self._word_count, settings, job.rate
-        )
-        state.documents[rows] = documents[:, : settings.dimensions]
+        loss = self._backend.ascend(state, batch, rows, job.rate, threads)
         if self._related is not None:
-            pairs = self._related.pairs(job.epochs, random)
-            step = min(job.rate * settings.relation_strength, 0.5)  # a pair must not cross over
-            pull_together(state.outputs, pairs, step)
-            if settings.window_weight:
-                pull_together(state.inputs, pairs, step)
+            step = min(job.rate * self.settings.relation_strength, 0.5)  # a pair must not cross
+            self._backend.pull_together(state, self._related.pairs(job.epochs, random), step)
         return loss, len(batch.rows)
 
 
-def train(corpus: Corpus, settings: ModelSettings, *, threads: int) -> Vectors:
-    """Learn vectors for a corpus. On one thread, the result repeats bit for bit."""
+class Checkpoints(Protocol):
+    """Keeps a state, and its place within an epoch, which is JSON."""
+
+    def restore(self, state: State) -> list[Any] | None: ...
+    def is_due(self) -> bool: ...
+    def save(self, state: State, place: list[Any]) -> None: ...
+
+
+def train(
+    corpus: Corpus,
+    settings: ModelSettings,
+    *,
+    threads: int,
+    device: str = CPU,
+    checkpoints: Checkpoints | None = None,
+) -> Vectors:
+    """Learn vectors for a corpus. On one CPU thread, the result repeats bit for bit."""
     if threads < 1:
         raise InputError(f"Training needs at least one thread, not {threads}.")
     corpus.check()
-    trainer, state = Trainer(corpus, settings), State.start(corpus, settings)
+    trainer, state = Trainer(corpus, settings, device), State.start(corpus, settings)
+    runner: Trainer | ShardedTrainer = trainer
+    if device == CPU and (cluster := current_cluster()) is not None:
+        runner = ShardedTrainer(trainer, cluster.slots, cluster.map)
     first_rows = offsets_of([len(shard) for shard in corpus.shards]).tolist()
     sizes = [int(shard.offsets[-1] - shard.offsets[0]) for shard in corpus.shards]
     total = max(sum(sizes), 1)
-    with task("Training", sum(sizes) * settings.epochs) as advance:
-        for epoch in range(settings.epochs):
+    place = None if checkpoints is None else checkpoints.restore(state)
+    with task("Training", sum(sizes) * (settings.epochs - len(state.losses))) as advance:
+        for epoch in range(len(state.losses), settings.epochs):
             random = default_rng([settings.seed, 2, epoch])
-            loss, targets, done = 0.0, 0, 0
-            for number in random.permutation(len(sizes)):
+            order, loss, targets, done = random.permutation(len(sizes)).tolist(), 0.0, 0, 0
+            if place is not None:
+                order, loss, targets, done, random.bit_generator.state = place
+                advance(done)
+                place = None
+            while order:
+                number = order.pop(0)
                 shard = corpus.shards[number]
                 stretch = (epoch + done / total, epoch + (done + sizes[number]) / total)
-                shard_loss, shard_targets = trainer.train_range(
+                shard_loss, shard_targets = runner.train_range(
                     state,
                     shard,
                     range(len(shard)),
@@ -155,6 +166,11 @@ def train(corpus: Corpus, settings: ModelSettings, *, threads: int) -> Vectors:
                 loss += shard_loss
                 targets += shard_targets
                 done += sizes[number]
+                if checkpoints is not None and checkpoints.is_due():
+                    trainer.settle(state)
+                    reached = [order, loss, targets, done, random.bit_generator.state]
+                    checkpoints.save(state, reached)
             state.losses.append(loss / max(targets, 1))
             advance(0, f"epoch {epoch + 1}/{settings.epochs}, loss {state.losses[-1]:.3f}")
+    trainer.settle(state)
     return state.finish()
