@@ -16,6 +16,8 @@ _LETTERS_FOR_TWO_EDITS = 6
 
 def suggestion(query: Query) -> str | None:
     """The typed text with its unknown words mended, or None if there is nothing to mend."""
+    if query.syntax is not None:
+        query = Query(query.snapshot, query.typed)  # excluded words can be misspelt too
     suspects = [word for word in query.unknown if word.isalpha() and len(word) in _LETTERS]
     if suspects and query.mentions is not None:
         # A thesaurus may know a word that no document uses.
