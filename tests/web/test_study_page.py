@@ -115,6 +115,8 @@ def test_the_form_on_a_phone(topical, tmp_path, served, page):
     page.goto(served(study_app(study)))
     press(page, "Start", "job")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    views = page.locator(".cloud svg").evaluate_all("a => a.map(it => it.viewBox.baseVal.width)")
+    assert len(set(views)) == 1 and views[0] < 720
     save, alert = page.get_by_role("button", name="Save"), page.get_by_role("alert")
     save.click()
     expect(alert).to_contain_text("whether you understand")

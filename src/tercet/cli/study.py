@@ -76,7 +76,7 @@ def create(
     )
     if left_out := study.left_out:
         named = ", ".join(left_out[:_NAMED]) + (", ..." if len(left_out) > _NAMED else "")
-        say(f"Topics without a query or three usable relevant documents: {len(left_out)} ({named})")
+        say(f"Topics left out, for want of relevant documents: {len(left_out)} ({named})")
     say(
         f"The study is ready. Queries: {len(study.queries)}. Raters for each: {raters}. "
         f"Generator: {study.generator}.\nNext: tercet study serve {folder}"

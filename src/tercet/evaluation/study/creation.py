@@ -116,14 +116,15 @@ def _begin(folder: Path, facts: dict[str, object], topics: list[str]) -> set[str
     with transaction(folder, writing=True) as db:
         done = {topic for (topic,) in db.execute("SELECT topic FROM queries")}
         earlier = read_facts(db)
-        if changed := [name for name, value in facts.items() if earlier.get(name) != value]:
-            if done:
-                what = "topics, qrels or index" if changed[0] == "inputs" else changed[0]
-                before = "" if changed[0] == "inputs" else f", which was {earlier[changed[0]]}"
-                raise InputError(
-                    f"{folder} holds a study that differs in its {what}{before}. "
-                    "Repeat the first command to resume it, or name a new folder."
-                )
+        changed = [name for name, value in facts.items() if earlier.get(name) != value]
+        if changed and done:
+            name = changed[0]
+            what = "topics, qrels or index" if name == "inputs" else f"{name} ({earlier[name]})"
+            raise InputError(
+                f"{folder} holds a study that differs in its {what}. "
+                "Repeat the first command to resume it, or name a new folder."
+            )
+        if changed:
             write_facts(db, **facts, topics=list(map(str, topics)))
             write_facts(db, id=secrets.token_hex(4), token=secrets.token_urlsafe(24))
     return done

@@ -38,7 +38,7 @@ def ranks_by_query(ranks: Mapping[str, float]) -> Markup:
 def queries_by_rank(bins: Mapping[int, int]) -> Markup:
     """Figure 4: a bar for each whole rank."""
     most = max(*bins.values(), 1)
-    power = 10 ** max(math.floor(math.log10(most / 5)), 0)
+    power: int = 10 ** max(math.floor(math.log10(most / 5)), 0)
     unit = next(factor * power for factor in (1, 2, 5, 10) if 5 * factor * power >= most)
     top = math.ceil(most / unit) * unit
 

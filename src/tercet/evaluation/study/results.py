@@ -196,17 +196,29 @@ def read_results(db: sqlite3.Connection) -> Results:
     ratings = []
     for row in db.execute(_ANSWERS):
         documents, words = zip(*(clouds[row["topic"], n] for n in row["arrangement"]), strict=True)
-        ranking, place = row["ranking"], PLACES[row["arrangement"].index("0")]
-        fault = checker.fault(row, words[PLACES.index(ranking[0])] if ranking else [])
-        time = datetime.fromtimestamp(row["answered"], UTC).isoformat(timespec="seconds")
-        ratings.append(
-            Rating(
-                *(row["topic"], row["text"], row["rater"], row["job"], time),
-                *(round(row["seconds"], 1), bool(row["understood"]), ranking, place),
-                ranking.index(place) + 1 if ranking else None,
-                *(row["first_term"], row["second_term"], row["comment"], fault is None, fault),
-                *documents,
-            )
-        )
+        best = words[PLACES.index(row["ranking"][0])] if row["ranking"] else []
+        ratings.append(_rating(row, documents, checker.fault(row, best)))
     queries = dict(db.execute("SELECT topic, text FROM queries ORDER BY number"))
     return Results(design, facts["generator"], queries, ratings)
+
+
+def _rating(row: sqlite3.Row, documents: tuple[str | None, ...], fault: str | None) -> Rating:
+    ranking, place = row["ranking"], PLACES[row["arrangement"].index("0")]
+    return Rating(
+        row["topic"],
+        row["text"],
+        row["rater"],
+        row["job"],
+        datetime.fromtimestamp(row["answered"], UTC).isoformat(timespec="seconds"),
+        round(row["seconds"], 1),
+        bool(row["understood"]),
+        ranking,
+        place,
+        ranking.index(place) + 1 if ranking else None,
+        row["first_term"],
+        row["second_term"],
+        row["comment"],
+        fault is None,
+        fault,
+        *documents,
+    )

@@ -100,8 +100,20 @@ function showTask() {
   $("query").classList.toggle("long", task.query.length > 160);
   $("send").textContent = task.position < task.size ? "Save and go on" : "Save and finish";
   $("clouds").replaceChildren(...Object.entries(task.clouds).map(cloudCard));
+  trimMargins([...$("clouds").querySelectorAll("svg")]);
   restoreDraft();
   showOrder();
+}
+
+/** Short clouds leave most of their canvas empty. All four get the same zoom. */
+function trimMargins(pictures) {
+  const boxes = pictures.map((picture) => picture.getBBox());
+  const width = 1.03 * Math.max(300, ...boxes.map((box) => box.width));
+  const height = 1.03 * Math.max(200, ...boxes.map((box) => box.height));
+  boxes.forEach((box, n) => {
+    const corner = [box.x + (box.width - width) / 2, box.y + (box.height - height) / 2];
+    pictures[n].setAttribute("viewBox", [...corner, width, height].join(" "));
+  });
 }
 
 function cloudCard([place, svg]) {
