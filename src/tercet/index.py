@@ -322,7 +322,7 @@ class Index:
         k: int = 10,
         seed: int = 0,
         device: str | None = None,
-        where: Any = (),
+        where: Where = (),
     ) -> "Synthesis":
         """Write a document for a query, from the top `k` hits or from the documents with these ids.
 
@@ -333,8 +333,8 @@ class Index:
         from tercet.synthesis.generators import generator_named
 
         chosen = generator_named(generator, seed, device)
-        hits = self.search(query, k, **({"where": where} if where else {}))
-        return synthesize(self.collection, chosen, *request(hits, documents))
+        hits = self.search(query, k, where=where)
+        return synthesize(hits.collection, chosen, *request(hits, documents))
 
     def export(self, kind: str, path: FilePath | None = None) -> tuple[list[str], Floats]:
         """The names and unit vectors of the "words", "concepts" or "documents", all in one space.

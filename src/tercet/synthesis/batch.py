@@ -20,7 +20,7 @@ from tercet.ranking.collection import Collection
 from tercet.ranking.hits import Hits
 from tercet.ranking.query import Allowed, Query
 from tercet.store.replica import Replica
-from tercet.synthesis.document import request, synthesize_many
+from tercet.synthesis.document import Request, request, synthesize_many
 from tercet.synthesis.generators import Generator
 
 _LONGEST_NAME = 100
@@ -45,7 +45,7 @@ def write_batch(
     orders = {
         topic: {
             "topic": topic,
-            "query": query.text,
+            "query": query.typed,
             "generator": generator.name,
             "seed": generator.seed,
             "given": list(map(collection.snapshot.id_of, docs)),

@@ -38,7 +38,7 @@ class Synthesis:
     def __init__(
         self, collection: Collection, generator: Generator, material: Material, sample: Sample
     ) -> None:
-        self.query = material.query.text
+        self.query = material.query.typed
         self.generator = generator.name
         self.notice = generator.notice
         self.text = sample.text

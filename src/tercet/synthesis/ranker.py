@@ -37,7 +37,10 @@ class Synthetic(Bm25Settings):
         first = self.bm25(collection, query.words, query.allowed, self.feedback_documents)
         if not len(first.docs):
             return NOTHING
-        sources = query.relevant if len(query.relevant) else first.docs
+        picked = query.relevant
+        if query.allowed is not None:
+            picked = picked[query.allowed[picked]]
+        sources = picked if len(picked) else first.docs
         terms = synthesize(collection, generator, query, sources.tolist()).frequent.terms
         return self.closest(collection, query, terms, k, f"synthetic ({generator.name})")
 
