@@ -63,6 +63,8 @@ TABLES = {
     "relations": 'drink,NT,café\ncafé,UF,coffee\n,SN,"Hot, black."\njava,USE,café',
     "headed relations": "From\tType\tTo\njava\tuse\tcoffee\ncoffee\tuse\tcafé\n"
     "coffee\tbt\tdrink\ncafé\tsn\tHot, black.",
+    "reordered relations": "related term,term,relation\ndrink,café,BT\ncoffee,Cafe\u0301,UF\n"
+    'java,Café,UF\n"Hot, black.",café,SN',
     "use column": 'term,use,bt,sn\ncoffee,café\njava,café\ncafé,,drink,"Hot, black."',
 }
 

@@ -39,7 +39,7 @@ def recognises(path: Path, start: str) -> bool:
 def page_iri(title: str, language: str = "en") -> str:
     """The IRI that DBpedia gives a Wikipedia page."""
     host = "dbpedia.org" if language == "en" else f"{language}.dbpedia.org"
-    name = re.sub(r'["%?\\^`]', lambda found: f"%{ord(found[0]):02X}", title.replace(" ", "_"))
+    name = re.sub(r'["%?\\^`]', lambda found: f"%{ord(found[0]):02X}", "_".join(title.split()))
     return f"http://{host}/resource/{name}"
 
 

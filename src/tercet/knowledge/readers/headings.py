@@ -33,6 +33,7 @@ _SPELLINGS = {
 }
 _RELATIONS = {"synonym", "use", "broader", "narrower", "whole", "part", "related", "definition"}
 _TAGGED = re.compile(r"(.{1,80}?)[\s_@:.(\[-]+([A-Za-z]{2,}(?:-[A-Za-z]{2})?)[)\]]?")
+_OTHER = re.compile(r"(?i)^(related|object|target|other|to)(\b|_)|2$")
 _TREE_NUMBERS = re.compile(r"[A-Z]\d\d(\.\d+)*(\s*[|;,]\s*[A-Z]\d\d(\.\d+)*)*")
 
 
@@ -112,28 +113,32 @@ def _headed(rows: list[Row]) -> Layout | None:
 
 def _relation_list(rows: list[Row]) -> Layout | None:
     def is_relation(cells: list[str], place: int) -> bool:
-        return place + 1 < len(cells) and role_of(cells[place]) in _RELATIONS
+        return place < len(cells) and role_of(cells[place]) in _RELATIONS
 
     sample = rows[:200]
-    counts = [sum(is_relation(cells, place) for _, cells in sample) for place in range(1, 8)]
-    place = counts.index(max(counts)) + 1
+    counts = [sum(is_relation(cells, place) for _, cells in sample) for place in range(8)]
     if not max(counts):
         return None
+    place = counts.index(max(counts))
     start = next(at for at, (_, cells) in enumerate(sample) if is_relation(cells, place))
     first = sample[start][1]
-    if 2 * max(counts) <= len(sample) - start or (max(counts) == 1 and role_of(first[0])):
+    if 2 * max(counts) <= len(sample) - start or len(_columns(first)) > 1 == max(counts):
         return None  # a glossary's header
-    header = sample[start - 1][1] if start and len(sample[start - 1][1]) > place + 1 else []
+    header = sample[start - 1][1] if start and len(sample[start - 1][1]) > 2 else []
+    places = [p for p in range(len(header or first)) if p != place]
+    others = [p for p in places if header and _OTHER.search(header[p])]
+    others = others or [p for p in places if p > place] or places[len(places) // 2 :]
 
-    def side(places: range, term: str, identifier: str) -> list[Column]:
-        ids = [p for p in places if header and re.search(r"(?i)(\b|_)(u?id|code)$", header[p])]
-        if not header and len(places) > 1 and place > 1:
-            ids = [places[0]]
-        terms = [p for p in places if p not in ids]
+    def side(some: list[int], term: str, identifier: str) -> list[Column]:
+        if header:
+            ids = [p for p in some if re.search(r"(?i)(\b|_)(u?id|code)$", header[p])]
+        else:
+            ids = some[:1] if len(places) == 4 == 2 * len(some) else []
+        terms = [p for p in some if p not in ids]
         return [Column(p, identifier) for p in ids[:1]] + [Column(p, term) for p in terms[:1]]
 
-    columns = side(range(place), "term", "id") + [Column(place, "relation")]  # noqa: RUF005
-    columns += side(range(place + 1, len(header or first)), "other", "other id")
+    columns = side([p for p in places if p not in others], "term", "id")
+    columns += [Column(place, "relation"), *side(others, "other", "other id")]
     if not {"term", "other"} <= {column.role for column in columns}:
         return None
     return Layout(columns, header, rows[start:])

@@ -1,32 +1,22 @@
 """Spreadsheets: a glossary with a row for each term, or a list of BT, NT, RT, UF and USE."""
 
 import re
-from collections import defaultdict
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tercet.errors import InputError
 from tercet.formats.files import plain_name, read_text
 from tercet.formats.tables import read_rows
 from tercet.knowledge.builder import GraphBuilder
-from tercet.knowledge.graph import PREFERRED
 from tercet.knowledge.readers.headings import Layout, Row, find_layout, role_of
 from tercet.knowledge.readers.options import SourceOptions
-from tercet.knowledge.readers.trees import link_trees
+from tercet.knowledge.readers.statements import Statement, add_statements
 
 _LISTS = ("synonym", "use", "broader", "narrower", "whole", "part", "related", "tree")
 _OBSOLETE = {"true", "yes", "y", "x", "1", "obsolete", "deprecated", "retired", "deleted"}
 _NOTHING = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL"}
 _LISTING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|\n")
-
-
-class _Statement(NamedTuple):
-    """Something said of the term with an id: its name, a synonym, a broader term and so on."""
-
-    subject: str
-    role: str
-    value: str
 
 
 def has_suffix(path: Path) -> bool:
@@ -65,7 +55,7 @@ def read(path: Path, builder: GraphBuilder, options: SourceOptions) -> None:
                 "cell that holds the separator, or give every column a heading."
             )
     parse = _relation_list if layout.places("relation", options) else _glossary
-    _add(list(parse(path, layout, options)), builder)
+    add_statements(list(parse(path, layout, options)), builder)
 
 
 def _is_list(rows: list[Row], layout: Layout | None) -> bool:
@@ -92,21 +82,29 @@ def _cell(cells: list[str], places: list[int]) -> str:
 
 def _term(cell: str) -> str:
     """Without the mark that NASA puts before a term too vague to index with."""
-    return " ".join(cell.removeprefix("~ ").split())
+    return " ".join(unicodedata.normalize("NFC", cell).removeprefix("~ ").split())
 
 
-def _relation_list(path: Path, layout: Layout, options: SourceOptions) -> Iterator[_Statement]:
+def _relation_list(path: Path, layout: Layout, options: SourceOptions) -> Iterator[Statement]:
     roles = ("id", "term", "relation", "other id", "other")
     places = [layout.places(role, options) for role in roles]
     codes: dict[str, str | None] = {}
+    spellings: dict[str, str] = {}
+
+    def spelled(cell: str) -> str:
+        """As it was first written. Case tells terms apart only in acronyms: "AIDS", "aids"."""
+        key = unicodedata.normalize("NFKC", term := _term(cell))
+        return spellings.setdefault(key if len(key) < 5 and key.isupper() else key.casefold(), term)
+
     subject = ""
     for line, cells in layout.rows:
         if cells == layout.header:
             continue
         identifier, term, code, other_id, other = [_cell(cells, some) for some in places]
         if term:  # otherwise the row goes on with the term above
-            subject = identifier or _term(term)
-            yield _Statement(subject, "term", _term(term))
+            term = _term(term) if identifier else spelled(term)
+            subject = identifier or term
+            yield Statement(subject, "term", term)
         if not (code or other):
             continue
         role = codes[code] = codes.get(code) or role_of(code)
@@ -119,13 +117,14 @@ def _relation_list(path: Path, layout: Layout, options: SourceOptions) -> Iterat
         if not (subject and other):
             raise InputError(f"{path}, line {line}: {code} needs a term on each side. Add it.")
         if role in ("synonym", "definition"):
-            yield _Statement(subject, role, other)
+            yield Statement(subject, role, other)
         else:
-            yield _Statement(other_id or _term(other), "term", _term(other))
-            yield _Statement(subject, role, other_id or _term(other))
+            other = _term(other) if other_id else spelled(other)
+            yield Statement(other_id or other, "term", other)
+            yield Statement(subject, role, other_id or other)
 
 
-def _glossary(path: Path, layout: Layout, options: SourceOptions) -> Iterator[_Statement]:
+def _glossary(path: Path, layout: Layout, options: SourceOptions) -> Iterator[Statement]:
     ids, terms, definitions, statuses, languages = (
         layout.places(role, options)
         for role in ("id", "term", "definition", "obsolete", "language")
@@ -149,17 +148,17 @@ def _glossary(path: Path, layout: Layout, options: SourceOptions) -> Iterator[_S
                 continue  # not translated yet, or only a remark
             raise InputError(f"{path}, line {line}: the term is empty. Fill it in.")
         subject = _cell(cells, ids) or term
-        yield _Statement(subject, "term", term)
+        yield Statement(subject, "term", term)
         for place in terms[1:]:
             if (another := _cell(cells, [place])) and another != term:
-                yield _Statement(subject, "synonym", another)
-        yield _Statement(subject, "definition", _cell(cells, definitions))
+                yield Statement(subject, "synonym", another)
+        yield Statement(subject, "definition", _cell(cells, definitions))
         if _cell(cells, statuses).lower() in _OBSOLETE:
-            yield _Statement(subject, "obsolete", "")
+            yield Statement(subject, "obsolete", "")
         for role, places, split in lists:
             for value in split(_cell(cells, places)):
                 if value := _term(value):
-                    yield _Statement(subject, role, value)
+                    yield Statement(subject, role, value)
 
 
 def _splitter(column: list[tuple[str, str]]) -> Callable[[str], list[str]]:
@@ -175,73 +174,3 @@ def _splitter(column: list[tuple[str, str]]) -> Callable[[str], list[str]]:
     if any(", " in term or ("," in cell and words(cell) == words(term)) for term, cell in column):
         return str.splitlines
     return _LISTING_COMMA.split
-
-
-def _add(statements: list[_Statement], builder: GraphBuilder) -> None:
-    terms: dict[str, dict[str, None]] = defaultdict(dict)
-    for subject, role, value in statements:
-        if role == "term":
-            terms[subject][value] = None
-    find = _finder(statements, terms)
-    uses: dict[str, list[str]] = defaultdict(list)
-    links, trees = [], []
-    for subject, role, value in statements:
-        if role == "tree":
-            trees.append((builder.concept(subject), value))
-        elif role == "synonym":
-            builder.name(builder.concept(subject), value)
-        elif role == "definition":
-            builder.define(builder.concept(subject), value)
-        elif role == "obsolete":
-            builder.retire(builder.concept(subject))
-        elif role != "term" and (other := find(value)) and other != subject:
-            terms.setdefault(other, {value: None})
-            if role == "use":
-                uses[subject].append(other)
-            else:
-                links.append((subject, role, other))
-
-    def preferred(subject: str) -> list[int]:
-        found = [subject]
-        for term in found:
-            found += [other for other in uses.get(term, ()) if other not in found]
-        return [builder.concept(term) for term in found if term not in uses] or [
-            builder.concept(min(found))
-        ]
-
-    concepts = {subject: preferred(subject) for subject in terms}
-    for subject, names in terms.items():
-        for concept in concepts[subject]:
-            for rank, name in enumerate(names):
-                builder.name(concept, name, 0 if rank or subject in uses else PREFERRED)
-    for subject, role, other in links:
-        source, target = concepts[subject][0], concepts[other][0]
-        if role in ("narrower", "part"):
-            source, target = target, source
-        if role == "related":
-            builder.link(source, "related", target)
-        else:
-            builder.link(source, "whole" if role in ("whole", "part") else "broader", target)
-    link_trees(trees, builder)
-
-
-def _finder(
-    statements: list[_Statement], terms: dict[str, dict[str, None]]
-) -> Callable[[str], str | None]:
-    """Finds a reference by id, term or synonym. An unknown term is new; an unknown id dangles."""
-    exact: dict[str, str] = {}
-    for wanted in ("term", "synonym"):
-        for subject, role, value in statements:
-            if role == wanted:
-                exact.setdefault(value, subject)
-    exact |= {subject: subject for subject in terms}
-    folded = {name.casefold(): subject for name, subject in reversed(exact.items())}
-    has_ids = any(subject not in names for subject, names in terms.items())
-
-    def find(reference: str) -> str | None:
-        known = exact.get(reference) or folded.get(reference.casefold())
-        if known is None and not (has_ids and re.fullmatch(r"\S*[\d:_]\S*", reference)):
-            known = folded[reference.casefold()] = reference
-        return known
-
-    return find
