@@ -19,6 +19,7 @@ from tercet.formats.topic_ids import match_topics
 from tercet.ranking.collection import Collection
 from tercet.ranking.hits import Hits
 from tercet.ranking.query import Allowed, Query
+from tercet.ranking.syntax import Syntax
 from tercet.store.replica import Replica
 from tercet.synthesis.document import Request, request, synthesize_many
 from tercet.synthesis.generators import Generator
@@ -75,16 +76,16 @@ def _finished(
         for place, synthesis in synthesize_many(collection, generator, requests):
             yield place, synthesis.cloud.svg(), synthesis.todict()
     else:
-        jobs = ((n, query.text, query.allowed, docs) for n, (query, docs) in enumerate(requests))
+        jobs = ((n, q.text, q.allowed, q.syntax, docs) for n, (q, docs) in enumerate(requests))
         yield from cluster.map(_on_worker, (Replica.of(collection.snapshot), generator), jobs)
 
 
 def _on_worker(
-    shared: tuple[Replica, Generator], job: tuple[int, str, Allowed, list[int]]
+    shared: tuple[Replica, Generator], job: tuple[int, str, Allowed, Syntax | None, list[int]]
 ) -> _Finished:
-    (replica, generator), (place, text, allowed, docs) = shared, job
+    (replica, generator), (place, text, allowed, syntax, docs) = shared, job
     collection = Collection(replica.open())
-    request = Query(collection.snapshot, text, allowed), docs
+    request = Query(collection.snapshot, text, allowed, syntax=syntax), docs
     [(_, cloud, content)] = _finished(collection, generator, [request])
     return place, cloud, content
 

@@ -69,7 +69,7 @@ class Cloud:
 
 
 def cloud_format(path: FilePath) -> str:
-    """ "svg" or "png", by the file's name, if it can be written here."""
+    """The format that a file's name asks for, if it can be written here."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".svg", ".png"):
         raise InputError(f"A cloud's file must end in .svg or .png, and {path} does not.")

@@ -16,6 +16,7 @@ _STEP = 1.4
 """No weight counts as more than this many times the next one down."""
 _FILL = 0.6
 _CELL = 3
+_VIRAMA = 9
 _MARGIN = 0.3
 """Between words on a line, in ems."""
 
@@ -32,6 +33,7 @@ _ADVANCES = {
 _SCRIPT_ADVANCES = {
     "ARABIC": 0.46, "HEBREW": 0.52, "CYRILLIC": 0.55, "GREEK": 0.54, "TAMIL": 0.85,
     "MALAYALAM": 0.85, "TELUGU": 0.72, "KANNADA": 0.72, "SINHALA": 0.78, "MYANMAR": 0.8,
+    "ARMENIAN": 0.66, "ETHIOPIC": 0.72,
 }  # fmt: skip
 
 
@@ -84,13 +86,16 @@ def _prominence(weights: Floats) -> Floats:
 @lru_cache(maxsize=4096)
 def _advance(character: str) -> float:
     category = unicodedata.category(character)
+    script = unicodedata.name(character, "").partition(" ")[0]
+    if unicodedata.combining(character) == _VIRAMA and script != "TAMIL":
+        return -0.4  # it fuses two consonants into one sign
     if category in ("Mn", "Me", "Cf"):
         return 0.0
     if unicodedata.east_asian_width(character) in "WF":
         return 1.0
     if known := _ADVANCES.get(unicodedata.normalize("NFD", character)[0]):
         return known
-    advance = _SCRIPT_ADVANCES.get(unicodedata.name(character, "").partition(" ")[0], 0.6)
+    advance = _SCRIPT_ADVANCES.get(script, 0.6)
     return advance * {"Lu": 1.25, "Mc": 0.55}.get(category, 1.0)
 
 
