@@ -46,6 +46,15 @@ def test_a_file_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, packe
             read(tmp_path / "a")
 
 
+def test_such_a_file_is_refused_before_most_of_it_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "UNCHECKED_BYTES", 1 << 22)
+    (tmp_path / "a").write_bytes(gzip.compress(b"a,b\n" * 2_000_000))
+    rows = []
+    with pytest.raises(InputError, match="its own size"):
+        rows.extend(read_rows(tmp_path / "a"))
+    assert len(rows) < 100_000
+
+
 @pytest.mark.parametrize("name", ["a.zip", "a.xlsx", "a.docx"])
 def test_a_zip_is_refused_by_its_stated_size(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "UNCHECKED_BYTES", 1 << 20)

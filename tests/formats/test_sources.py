@@ -157,19 +157,41 @@ def test_adding_replaces_only_what_is_the_same_document(tmp_path):
 
 
 def test_a_folder_reports_what_it_skips(tmp_path):
-    files = {"a.txt": "x", "b.png": b"\x89PNG", "c.pdf": "%PDF-cut", "d.txt": b"caf\xe9"}
+    files = {
+        "a.txt": "Title, abstract, and more",
+        "b.png": b"\x89PNG",
+        "c.pdf": "%PDF-cut",
+        "d.txt": b"caf\xe9",
+    }
     files |= {"e.csv": "x,y\n1,2\n", "f.doc": b"\xd0\xcf\x11\xe0", "~$g.docx": "lock"}
     files |= {"index/manifest.json": '{"title": "x"}', "index/a.pack": "x"}
+    files |= {"h.xlsx": "PK", "i.zip": "PK", "j.json": "// note", "k.txt.gz": b"\x1f\x8b"}
     report = ReadReport()
     assert ids(folder(tmp_path / "n", files), report) == ["n/a.txt"]
     reasons = {path.name: reason for path, reason in report.skipped}
     expected = {"b.png": "not known", "c.pdf": "as PDF", "d.txt": "--encoding", "index": "an index"}
     expected |= {"e.csv": "--text-field", "f.doc": "Save it as .docx"}
+    expected |= {"h.xlsx": "xlsx", "i.zip": "archive", "j.json": "JSON", "k.txt.gz": "damaged"}
     assert reasons.keys() == expected.keys()
     assert all(expected[name] in reason for name, reason in reasons.items())
 
 
-def test_a_damaged_file_of_many_documents_stops_a_folder(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_awkward_ids_survive_from_a_table_to_a_score(tmp_path, encoding):
+    names = ["007", "7", "doc#3", "x" * 60, "x" * 59 + "y", "my doc 1"]
+    tables = {
+        "d.csv": "id,text\n" + "".join(f"{name},word{n}\n" for n, name in enumerate(names)),
+        "topics": "".join(f"<top><num>05{n}<title>\nthe\nword{n}</top>\n" for n in range(6)),
+        "qrels": "".join(f"5{n} 0 {name} 1\n" for n, name in enumerate(names)),
+    }
+    folder(tmp_path, {name: text.encode(encoding) for name, text in tables.items()})
+    index = tercet.Index.build(tmp_path / "d.csv", tmp_path / "i", model="none", encoding=encoding)
+    run = index.run(tmp_path / "topics", ranker="bm25", encoding=encoding)
+    tercet.write_run(run, tmp_path / "run")
+    assert tercet.evaluate(read_qrels(tmp_path / "qrels", encoding), tmp_path / "run")["AP"] == 1
+
+
+def test_a_damaged_collection_stops_a_folder(tmp_path):
     with pytest.raises(InputError, match="not valid JSON"):
         ids(folder(tmp_path, {"a.txt": "x", "b.jsonl": '{"id": "cut'}))
 

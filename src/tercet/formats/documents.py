@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,7 +13,7 @@ from tercet.formats import irds, limits
 from tercet.formats.fields import FieldMapper, storable
 from tercet.formats.files import FilePath, text_codec
 from tercet.formats.folders import File, files_at, members
-from tercet.formats.kinds import FORMATS, Format, format_of
+from tercet.formats.kinds import FORMATS, format_named, format_of
 from tercet.formats.options import Input, NotDocumentsError, Reading, ReadOptions, ReadReport
 from tercet.formats.records import Document
 from tercet.progress import Advance, task
@@ -117,41 +118,39 @@ class _Reader:
                 self._skip(file, str(error).removeprefix(str(file.path)).strip(":,. "))
 
     def _archive(self, file: File) -> Iterator[Document]:
-        with members(file) as files:
+        with ExitStack() as stack:
+            try:
+                files = stack.enter_context(members(file))
+            except InputError as error:
+                raise NotDocumentsError(str(error)) from error
             yield from self.files(files)
         self._advance(file.size)
 
     def _file(self, file: File) -> Iterator[Document]:
-        already_read = self._report.documents
-        with file.open(self._advance) as stream:
-            source = Input(file.path, self._options, self._report, stream, file.name)
-            start = stream.peek()
-            if found := start and format_of(source):
-                yield from _read(found, source)
-            elif start.strip():
-                raise _unknown(source, start)
-        if self._report.documents == already_read:
+        already_read, found = self._report.documents, format_named(file.path)
+        try:
+            with file.open(self._advance) as stream:
+                source = Input(file.path, self._options, self._report, stream, file.name)
+                if (start := stream.peek()) and (found := format_of(source)):
+                    yield from found.read(source)
+                elif start.strip():
+                    raise _unknown(source, start)
+        except InputError as error:
+            if found and not found.collection:  # one bad letter need not stop a folder
+                raise NotDocumentsError(str(error)) from error
+            raise
+        if found and self._report.documents > already_read:
+            self._report.files += 1
+            self._met_collection |= found.collection
+        else:
             self._skip(file, "it holds no documents")
-            return
-        self._report.files += 1
-        self._met_collection |= found in (FORMATS["trec"], FORMATS["jsonl"])
 
     def _skip(self, file: File, reason: str) -> None:
         self._report.skipped.append((file.path, reason))
 
 
-def _read(found: Format, source: Input) -> Iterator[Document]:
-    """One bad letter need not stop a folder, but a bad file of many documents does."""
-    try:
-        yield from found.read(source)
-    except InputError as error:
-        if found.single:
-            raise NotDocumentsError(str(error)) from error
-        raise
-
-
 def _unknown(source: Input, start: bytes) -> NotDocumentsError:
-    remedy = "If it is in one that is, name that, as in --format text or --format csv"
+    remedy = "To read it as text or as a table, give --format text or --format csv"
     if start.startswith((b"\xff\xfe", b"\xfe\xff")) or not start[1:8:2].strip(b"\0"):
         remedy = "If it is UTF-16 text, give --encoding utf-16"
     return NotDocumentsError(f"{source.path}: its format is not known. {remedy}.")

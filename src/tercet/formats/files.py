@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -24,6 +25,7 @@ FilePath = str | os.PathLike[str]
 DEFAULT_ENCODING = "utf-8"
 STANDARD_INPUT = "-"
 _BUFFER = 1 << 16
+_DOUBTFUL_EXPANSION = 20
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz|\d?z)$", re.IGNORECASE)
 
 
@@ -122,16 +124,32 @@ class _Content(io.RawIOBase):
     def __init__(self, path: FilePath, packed: _Counted, stream: Any) -> None:
         self._path, self._packed, self._stream = path, packed, stream
         self._count = 0
+        self._ahead: deque[bytes] = deque()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        if not self._ahead:
+            self._unpack()
+            # Unpacking is far quicker than parsing, so a file past the limit is refused at once.
+            while _DOUBTFUL_EXPANSION * self._packed.count < self._count <= limits.UNCHECKED_BYTES:
+                if not self._unpack():
+                    break
+        piece = self._ahead.popleft()
+        if len(piece) > len(buffer):
+            self._ahead.appendleft(piece[len(buffer) :])
+            piece = piece[: len(buffer)]
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+    def _unpack(self) -> bool:
         with _reading(self._path):
-            count: int = self._stream.readinto(buffer)
-        self._count += count
+            piece = self._stream.read(_BUFFER)
+        self._ahead.append(piece)
+        self._count += len(piece)
         limits.check_expansion(self._path, self._packed.count, self._count)
-        return count
+        return bool(piece)
 
 
 @contextmanager

@@ -41,8 +41,10 @@ def read_workbook(source: Input) -> Iterator[Document]:
 
 def opens_with_header(opening: str, options: ReadOptions) -> bool:
     """Whether a file of no telling name, such as standard input, is a table of documents."""
-    names = {fold(name.strip('" ')) for name in re.split(r"[\t,;]", opening.partition("\n")[0])}
-    return len(names & _known_names(options)) > 1
+    line = opening.partition("\n")[0]
+    names = {fold(name.strip('" ')) for name in re.split(r"[\t,;]", line)}
+    # Prose has its commas spaced: "Title, abstract, and the rest".
+    return len(names & _known_names(options)) > 1 and bool(re.search(r"[\t,;]\S", line))
 
 
 def _known_names(options: ReadOptions) -> set[str]:

@@ -12,6 +12,8 @@ from tercet.formats.files import FilePath, parsing, read_zip
 Sheet = list[tuple[int, list[str]]]
 
 _LAST_ROW = 1 << 20
+_WIDEST_PADDING = 256
+"""One stray cell far to the right must not widen every row."""
 _PADDED = re.compile(r"00+")
 
 
@@ -52,7 +54,7 @@ def _rows(sheet: Any) -> Sheet:
             cells.pop()
         if cells:
             rows.append((number, cells))
-    width = max((len(cells) for _, cells in rows), default=0)
+    width = min(max((len(cells) for _, cells in rows), default=0), _WIDEST_PADDING)
     return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
 
 
