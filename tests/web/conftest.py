@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 from contextlib import ExitStack
@@ -50,3 +51,13 @@ def page(browser):
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture(scope="module")
+def without_torch(tmp_path_factory):
+    """Hides PyTorch from new processes, the one that draws clouds among them."""
+    folder = tmp_path_factory.mktemp("without_torch")
+    (folder / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        yield

@@ -1,5 +1,6 @@
 """`tercet serve`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -22,13 +23,22 @@ Token = Annotated[
         help="What visitors must present. One is made up when it is needed and not given.",
     ),
 ]
+Workers = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="Searching processes. By default one a core, up to 4."),
+]
 
 
 def serve(
-    index: IndexPath, port: Port = 8000, host: Host = "127.0.0.1", token: Token = None
+    index: IndexPath,
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    token: Token = None,
+    workers: Workers = None,
 ) -> None:
     """Serve a search page and an HTTP API."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers fill the cores already
     server = import_extra("tercet.web.server", "web", "The search page")
     from tercet.web.api import search_app
 
-    server.serve(search_app(index), host, port, token)
+    server.serve(search_app(index, workers), host, port, token)

@@ -56,7 +56,7 @@ def marked_document(snapshot: Snapshot, doc: int, words: Ints, limit: int | None
     body = int(segment.words.title_sizes[local])
     matching = np.isin(segment.text["primary"][forms], words)
     matching |= np.isin(segment.text["secondary"][forms], words)
-    mentions = _token_mentions(segment, local)
+    mentions = token_mentions(segment, local)
     concepts: dict[str, Concept] = {}
 
     def marks(text: str, first: int, last: int) -> Marks:
@@ -84,7 +84,7 @@ def spans_of_word(analyzer: Analyzer, text: str, word: str) -> list[Span]:
     return [span for span, form in zip(spans, ids, strict=True) if terms[form] == wanted]
 
 
-def _token_mentions(segment: Segment, local: int) -> list[tuple[int, int, int]]:
+def token_mentions(segment: Segment, local: int) -> list[tuple[int, int, int]]:
     """Each mention's first token, the token after it, and its concept."""
     if segment.concepts is None or segment.mentions is None:
         return []

@@ -1,9 +1,11 @@
 """Each reply of the HTTP API, as a function of an index. `schemas` has their shapes."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
+from importlib import import_module
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
@@ -12,6 +14,8 @@ from tercet.index import Index
 from tercet.rankers import DEFAULT_RANKER, RANKERS
 from tercet.ranking.hits import Hits
 from tercet.ranking.marked import Marks, spans_of_word
+from tercet.synthesis.cloud import Cloud
+from tercet.synthesis.document import Synthesis
 from tercet.web.schemas import (
     DEPTH,
     TEXT_LIMIT,
@@ -21,9 +25,6 @@ from tercet.web.schemas import (
     SearchRequest,
     SynthesisRequest,
 )
-
-if TYPE_CHECKING:
-    from tercet.synthesis.document import Synthesis
 
 Json = dict[str, Any]
 
@@ -98,12 +99,18 @@ def similar(index: Index, id: str, k: int) -> Json:
     return asdict(index.related(doc=_known(index, id), k=k))
 
 
+def load_generator(index: Index) -> None:
+    with suppress(ImportError):
+        import_module("torch")
+
+
 def synthesis(index: Index, asked: SynthesisRequest) -> Json:
     made = _synthesis_for(index, asked)
     content = made.todict()
     quoted = {line["document"] for line in content["brief"]}
     titles = {id: index.document(id).title for id in quoted}
-    return content | {"cloud": made.cloud.svg(), "titles": titles}
+    cloud = Cloud({term.term: term.weight for term in made.terms[: asked.words]})
+    return content | {"cloud": cloud.svg(), "titles": titles}
 
 
 def passages(index: Index, asked: PassagesRequest) -> list[Json]:
@@ -129,7 +136,7 @@ def judgements(judged: list[Judged]) -> Json:
     return {"topics": topics, "qrels": qrels}
 
 
-def _synthesis_for(index: Index, asked: SynthesisRequest) -> "Synthesis":
+def _synthesis_for(index: Index, asked: SynthesisRequest) -> Synthesis:
     generator = None if asked.generator == "default" else asked.generator
     return _synthesize(index, asked.q, generator, _still_present(index, asked), tuple(asked.where))
 
@@ -137,7 +144,7 @@ def _synthesis_for(index: Index, asked: SynthesisRequest) -> "Synthesis":
 @lru_cache(maxsize=8)
 def _synthesize(
     index: Index, query: str, generator: str | None, chosen: tuple[str, ...], where: tuple[str, ...]
-) -> "Synthesis":
+) -> Synthesis:
     """Kept, since a cloud's passages are asked for soon after it."""
     return index.synthesize(query, generator=generator, documents=chosen or None, where=where)
 

@@ -8,6 +8,7 @@ import orjson
 from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
+from tercet.building.options import available_threads
 from tercet.index import FilePath, Index
 from tercet.web import answers, schemas
 from tercet.web.lanes import Lane
@@ -18,13 +19,18 @@ _SLOW_RANKERS = {"synthetic"}
 _Few = Annotated[int, Query(ge=1, le=50)]
 
 
-def search_app(path: FilePath) -> FastAPI:
-    """The page and the API for the index in a folder, which may change while it is served."""
+def search_app(path: FilePath, workers: int | None = None) -> FastAPI:
+    """The page and the API for the index in a folder, which may change while it is served.
+
+    `workers` processes search, by default one for each core up to four. One more draws clouds.
+    """
     folder = Index.open(path).snapshot.folder
-    quick, slow = Lane.on_thread(folder), Lane.in_process(folder)
+    quick = Lane(folder, workers or min(available_threads(), 4), room=256)
+    slow = Lane(folder, 1, room=64, niceness=5)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        quick.warm(answers.about)
         yield
         quick.close()
         slow.close()
@@ -57,7 +63,7 @@ def search_app(path: FilePath) -> FastAPI:
     @app.get("/api/text", response_class=PlainTextResponse)
     async def text(request: Request, id: Name) -> str:
         """A document's whole text."""
-        return await quick.run(request, answers.text, id)
+        return str(orjson.loads(await quick.run(request, answers.text, id)))
 
     @app.get("/api/similar", response_model=schemas.Similar)
     async def similar(request: Request, id: Name, k: _Few = 6) -> Response:
@@ -81,15 +87,16 @@ def search_app(path: FilePath) -> FastAPI:
     @app.post("/api/judgements", response_model=schemas.Judgements)
     async def judgements(judged: Annotated[list[schemas.Judged], Body()]) -> Response:
         """Write documents marked as relevant in TREC's form. The server keeps nothing."""
-        return _json(answers.judgements(judged))
+        return _json(orjson.dumps(answers.judgements(judged)))
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
+        slow.warm(answers.load_generator)  # while the first query is typed
         return FileResponse(STATIC / "search" / "index.html")
 
     return app
 
 
-def _json(content: object) -> Response:
+def _json(content: bytes) -> Response:
     """Returning a `Response` spares each reply a second pass through its model."""
-    return Response(orjson.dumps(content), media_type="application/json")
+    return Response(content, media_type="application/json")

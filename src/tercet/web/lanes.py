@@ -1,6 +1,7 @@
-"""Where requests wait and run: searches on a thread, and clouds in a process of their own.
+"""Where requests wait and run: in worker processes, which share the index's mapped files.
 
-On a thread, a cloud would take the interpreter's lock from a search at each of its NumPy calls.
+Threads would use one core, and a cloud would take the interpreter's lock from a search at each of
+its NumPy calls.
 """
 
 import asyncio
@@ -9,102 +10,94 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import (
-    BrokenExecutor,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    ThreadPoolExecutor,
-)
-from functools import cache, partial
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+import orjson
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from tercet import jit
 from tercet.errors import TercetError
 from tercet.index import Index
 
-T = TypeVar("T")
-
-
-class LiveIndex:
-    """The latest state of an index. For one thread at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._index: Index | None = None
-
-    def answer(self, work: Callable[..., T], *arguments: Any) -> T:
-        try:
-            if self._index is None or not self._index.is_current():
-                self._index = Index.open(self.path)
-        except (TercetError, OSError) as error:
-            # The old state is no fallback: it may show documents that were since deleted.
-            raise TercetError(f"The index cannot be read now. {error}") from error
-        return work(self._index, *arguments)
-
 
 class Lane:
-    """Runs one piece of work at a time, and turns requests away when too many are waiting."""
+    """Some workers and their queue. Requests are turned away when `room` are in it already."""
 
-    def __init__(
-        self, start: Callable[[], Executor], answer: Callable[..., Any], room: int
-    ) -> None:
-        self._start, self._answer, self._room = start, answer, room
-        self._executor: Executor | None = None
-        self._turn = asyncio.Lock()
+    def __init__(self, folder: Path, workers: int, room: int, niceness: int = 0) -> None:
+        self._folder, self._workers, self._room, self._niceness = folder, workers, room, niceness
+        self._pool: ProcessPoolExecutor | None = None
+        # A lone worker does slow work, which should wait here, where it can still be given up.
+        self._turns = asyncio.Semaphore(2 * workers - 1)
 
-    @classmethod
-    def on_thread(cls, path: Path) -> "Lane":
-        return cls(lambda: ThreadPoolExecutor(1), LiveIndex(path).answer, room=256)
-
-    @classmethod
-    def in_process(cls, path: Path) -> "Lane":
-        context = multiprocessing.get_context("spawn")
-        return cls(
-            lambda: ProcessPoolExecutor(1, context, _prepare_process),
-            partial(_answer_in_process, path),
-            room=64,
-        )
-
-    async def run(self, request: Request, work: Callable[..., T], *arguments: Any) -> T:
-        """Give `work(index, *arguments)`."""
+    async def run(self, request: Request, work: Callable[..., object], *arguments: Any) -> bytes:
+        """The JSON of `work(index, *arguments)`, on the index's latest state."""
         if not self._room:
             raise HTTPException(429, "The server is busy. Try again.", {"retry-after": "1"})
         self._room -= 1
         try:
-            async with self._turn:
+            async with self._turns:
                 if await request.is_disconnected():
                     raise HTTPException(408, "The client stopped waiting.")
-                self._executor = self._executor or self._start()
-                job: Future[T] = self._executor.submit(self._answer, work, *arguments)
-                return await asyncio.wrap_future(job)
-        except BrokenExecutor:
-            self.close()
-            raise TercetError("The process that draws clouds was stopped. Try again.") from None
+                return await self._submit(work, *arguments)
         finally:
             self._room += 1
 
+    def warm(self, work: Callable[[Index], object]) -> None:
+        """Start up ahead of the first request, unless that has come."""
+        if self._pool is None:
+            self._started().submit(_answer, self._folder, work)
+
     def close(self) -> None:
-        if self._executor is not None:
-            self._executor.shutdown(cancel_futures=True)
-        self._executor = None
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+        self._pool = None
+
+    async def _submit(self, work: Callable[..., object], *arguments: Any) -> bytes:
+        pool = self._started()
+        try:
+            return await asyncio.wrap_future(pool.submit(_answer, self._folder, work, *arguments))
+        except BrokenExecutor:
+            if self._pool is pool:
+                self.close()
+            raise TercetError("A worker was stopped, perhaps for memory. Try again.") from None
+
+    def _started(self) -> ProcessPoolExecutor:
+        if self._pool is None:
+            context = multiprocessing.get_context("spawn")
+            settings = self._folder, self._niceness
+            self._pool = ProcessPoolExecutor(self._workers, context, _prepare_worker, settings)
+        return self._pool
 
 
-_live_index = cache(LiveIndex)
+_opened: dict[Path, Index] = {}
 
 
-def _answer_in_process(path: Path, work: Callable[..., T], *arguments: Any) -> T:
-    return _live_index(path).answer(work, *arguments)
+def _latest(folder: Path) -> Index:
+    try:
+        if folder not in _opened or not _opened[folder].is_current():
+            _opened[folder] = Index.open(folder)
+    except (TercetError, OSError) as error:
+        # The old state is no fallback: it may show documents that were since deleted.
+        raise TercetError(f"The index cannot be read now. {error}") from error
+    return _opened[folder]
 
 
-def _prepare_process() -> None:
+def _answer(folder: Path, work: Callable[..., object], *arguments: Any) -> bytes:
+    return orjson.dumps(work(_latest(folder), *arguments))
+
+
+def _prepare_worker(folder: Path, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
-    if hasattr(os, "nice"):
-        os.nice(5)
     threading.Thread(target=_exit_with_server, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    jit.Kernel.adds_up = False
+    with suppress(TercetError):  # the first request will say what is wrong
+        _latest(folder).search("warm up")
 
 
 def _exit_with_server() -> None:

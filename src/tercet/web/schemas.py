@@ -34,6 +34,7 @@ class SearchRequest(Asked):
 
 class SynthesisRequest(Asked):
     generator: Literal["default", "word-lstm", "count"] = "default"
+    words: int = Field(150, ge=1, le=150, description="How many terms the cloud shows.")
 
 
 class PassagesRequest(SynthesisRequest):

@@ -97,6 +97,8 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         log_level="warning",
         access_log=False,
         server_header=False,
+        http="h11",  # httptools is quicker, but takes headers of any size
+        h11_max_incomplete_event_size=64 * 1024,
         ws="none",
         timeout_graceful_shutdown=3,
     )

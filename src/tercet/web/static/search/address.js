@@ -31,8 +31,9 @@ export const refined = (changes) => link({ page: 1, doc: "", term: "", ...change
 export const searchFor = (q) => refined({ q, drop: [], relevant: [] });
 
 export function go(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
-  dispatchEvent(new Event("addresschange"));
+  const again = address === location.pathname + location.search;
+  if (!again) history.pushState(null, "", address);
+  dispatchEvent(new CustomEvent("addresschange", { detail: { again } }));
 }
 
 addEventListener("popstate", () => dispatchEvent(new Event("addresschange")));

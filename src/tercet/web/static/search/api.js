@@ -20,9 +20,9 @@ export async function ask(name, values = {}, options = {}) {
  */
 export function loader({ waiting, load, show, failed }) {
   let shown, controller;
-  return async function update(inputs) {
+  return async function update(inputs, again = false) {
     const key = JSON.stringify(inputs);
-    if (key === shown) return;
+    if (key === shown && !again) return;
     shown = key;
     controller?.abort();
     const { signal } = (controller = new AbortController());

@@ -39,7 +39,8 @@ export function highlighter(text, highlights) {
   const slice = (from, to) => points.slice(from, to).join("");
   const joined = [];
   for (const [start, end] of highlights) {
-    if (joined.length && start <= joined.at(-1)[1]) joined.at(-1)[1] = end;
+    const last = joined.at(-1);
+    if (last && !slice(last[1], start).trim()) last[1] = end; // neighbours read as one phrase
     else joined.push([start, end]);
   }
   return (from = 0, to = points.length) => {

@@ -16,22 +16,23 @@ let shownQuery;
 const loadIndex = loader({
   load: (_, options) => ask("index", {}, options),
   show(reply) {
-    if (!index) {
-      const options = () => reply.rankers.map((name) => h("option", {}, name));
-      fill($("ranker"), options());
-      fill($("versus"), h("option", { value: "" }, "none"), options());
-      keepMarksFor(reply);
-    }
+    const first = !index;
     index = reply;
     offerFilters(index);
-    fill($("trouble"));
     fill($("collection"), h("b", { dir: "auto" }, index.name), ` · ${count(index.documents, "document")}`);
+    if (!first) return;
+    const options = () => index.rankers.map((name) => h("option", {}, name));
+    fill($("ranker"), options());
+    fill($("versus"), h("option", { value: "" }, "none"), options());
+    fill($("trouble"));
+    keepMarksFor(index);
     render();
   },
   failed: (error, retry) => index || fill($("trouble"), failure(error, retry)),
 });
 
-function render() {
+/** Asking for the same address `again` reloads it, since the index may have changed. */
+function render(again = false) {
   const state = current();
   const { q, where, drop, relevant, page, versus, term } = state;
   document.title = q ? `${q} – Tercet` : "Tercet";
@@ -50,8 +51,8 @@ function render() {
   $("versus").value = versus;
   const rankers = versus ? [ranker, versus] : [ranker];
   const summarised = q && !versus ? { q, where, relevant } : null;
-  showResults(q ? { q, where, drop, relevant, page, rankers } : null);
-  showOverview(summarised);
+  showResults(q ? { q, where, drop, relevant, page, rankers } : null, again);
+  showOverview(summarised, again);
   showPassages(summarised && term ? { ...summarised, term } : null);
   showDocument(state, index);
   showMarks();
@@ -78,8 +79,8 @@ for (const name of ["ranker", "versus"]) {
   $(name).addEventListener("change", ({ target }) => go(refined({ [name]: target.value })));
 }
 follows(document.querySelector(".brand"), () => "/");
-addEventListener("addresschange", render);
+addEventListener("addresschange", ({ detail }) => render(detail?.again));
 // Documents may have been added while the user was away.
-addEventListener("focus", () => loadIndex(Date.now()));
+addEventListener("focus", () => loadIndex({}, true));
 render();
-loadIndex(Date.now());
+loadIndex({});

@@ -74,7 +74,11 @@ export function showMarks() {
   const again = () => go(refined({ relevant: ids.slice(-MOST_TO_LEARN_FROM), ranker: "" }));
   const all = `${count([...marks.values()].flat().length, "mark")} in ${count(marks.size, "topic")}`;
   const clearAll = () => confirm(`Clear ${all}? This cannot be undone.`) && save(new Map());
-  fill($("marks"),
+  const bar = $("marks");
+  const shown = JSON.stringify([q, ids, all]);
+  if (bar.dataset.shown === shown) return; // its buttons keep the focus
+  bar.dataset.shown = shown;
+  fill(bar,
     h("span", {}, q ? `${ids.length} marked` : all),
     q && h("button.primary", { onclick: again }, "Search again"),
     h("button", { title: `Export ${all}`, onclick: () => download("qrels", "qrels.txt") }, "Export qrels"),

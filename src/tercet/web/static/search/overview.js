@@ -5,6 +5,7 @@ import { ask, loader } from "./api.js";
 import { $, failure, fill, h, highlighter, skeleton } from "./dom.js";
 import { documentLink } from "./hit.js";
 
+const LEGIBLE_WORDS = 70;
 const overview = $("overview");
 const passages = h("div.passages", { "aria-live": "polite" });
 
@@ -15,7 +16,7 @@ export const showOverview = loader({
   waiting: () => fill(overview,
     card("Word cloud", h("div.cloud.waiting", { role: "status" }, "Drawing the cloud…")),
     card("Brief", skeleton(2))),
-  load: (asked, options) => ask("synthesis", asked, options),
+  load: (asked, options) => ask("synthesis", { ...asked, words: LEGIBLE_WORDS }, options),
   show({ generator, cloud, brief, titles, terms }, { relevant }) {
     const from = relevant.length ? "the marked hits" : "the top hits";
     const origin = generator === "count"
@@ -26,6 +27,7 @@ export const showOverview = loader({
         h("p.origin", {}, origin, " Choose a word for its passages."), passages),
       brief.length > 0 && card("Brief", h("ul.brief", {}, brief.map(({ sentence, document }) =>
         h("li", {}, h("q", { dir: "auto" }, sentence), source(document, titles[document]))))));
+    crop(overview.querySelector("svg"));
     markChosen();
   },
   failed: (error, retry) => fill(overview, failure(error, retry)),
@@ -53,6 +55,15 @@ function markChosen() {
   for (const word of overview.querySelectorAll("[data-term]")) {
     word.setAttribute("aria-pressed", word.dataset.term === term);
   }
+}
+
+/** Takes off the empty margin, but leaves a cloud of few words at a sensible size. */
+function crop(svg) {
+  const box = svg?.getBBox();
+  if (!box?.width) return;
+  const width = Math.max(box.width, svg.viewBox.baseVal.width / 2) + 8;
+  svg.setAttribute("viewBox", `${box.x + (box.width - width) / 2} ${box.y - 4} ${width} ${box.height + 8}`);
+  svg.removeAttribute("height");
 }
 
 /** The cloud is one stop for Tab, and the arrow keys move among its words. */

@@ -15,7 +15,7 @@ const conceptCard = h("div.concept-card.card", { role: "status", hidden: "" });
 const close = () => go(link({ doc: "" }));
 
 fill(reader,
-  h("div.bar", {}, actions, h("button", { autofocus: "", onclick: close }, "Close")),
+  h("div.bar", {}, actions, h("button", { onclick: close }, "Close")),
   h("div.sheet", {}, article, similar),
   conceptCard);
 reader.addEventListener("close", () => current().doc && !reader.open && close());
