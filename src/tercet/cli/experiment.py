@@ -51,7 +51,7 @@ def experiment(
         bool, typer.Option("--paper", help="Add the tri-partite paper's whole evaluation.")
     ] = False,
     epochs: Annotated[
-        int | None, typer.Option(metavar="N", help="For the paper's models: 10 to 100, by size.")
+        int | None, typer.Option(metavar="N", help="For the paper's models: 10 to 30, by size.")
     ] = None,
     threads: Annotated[
         int | None, typer.Option(metavar="N", help="To train them. One, the default, repeats.")

@@ -15,7 +15,13 @@ Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="The files' encoding, such as utf-16 or cp1252.")
 ]
 RankerName = Annotated[
-    str, typer.Option("--ranker", metavar="NAME", help="tercet, bm25, ql, rm3 or semantic.")
+    str,
+    typer.Option(
+        "--ranker",
+        metavar="NAME",
+        help="tercet, bm25, ql, rm3, semantic, rerank, expand-words, expand-concepts, "
+        "expand-both, lm-qe or synthetic.",
+    ),
 ]
 Where = Annotated[
     list[str] | None,

@@ -25,7 +25,7 @@ from tercet.evaluation.tuning import Trial, cross_validated
 from tercet.formats.files import DEFAULT_ENCODING, FilePath
 from tercet.formats.qrels import read_qrels
 from tercet.formats.records import Qrels, Run, Topics
-from tercet.formats.runs import write_run
+from tercet.formats.runs import ranked_scores, write_run
 from tercet.formats.topic_ids import match_topics, some_topics
 from tercet.formats.topics import read_topics
 from tercet.index import Index
@@ -198,6 +198,8 @@ def _outside(name: str, run: Run, trial: Trial, draft: Draft) -> Outcome:
             f"{name} has {some_topics(run)}, and the experiment has {some_topics(trial.topics)}. "
             "Give a run of the same topics."
         )
+    for topic, partner in partners.items():
+        ranked_scores(topic, run[partner])  # a cut is only right if the best come first
     cut = {
         topic: dict(islice(run[partners[topic]].items(), trial.k)) if topic in partners else {}
         for topic in trial.topics

@@ -20,7 +20,7 @@ Grid = Mapping[str, Sequence[object]]
 
 _MOST_COMBINATIONS = 1000
 
-_EXPANSION = {"alpha": (0.95, 0.9, 0.8, 0.65, 0.5), "terms": (5, 20, 50)}
+_EXPANSION = {"alpha": (0.95, 0.85, 0.7, 0.5, 0.3), "terms": (5, 20, 80)}
 GRIDS: dict[str, Grid] = {
     "bm25": {"k1": (1.2, 0.6, 0.9, 1.6, 2.2), "b": (0.75, 0.3, 0.45, 0.6, 0.9)},
     "ql": {"mu": (1000, 50, 100, 250, 500, 1500, 2500)},

@@ -4,16 +4,18 @@ This reconstructs the method of Pal, Mitra and Datta (2014) from its abstract.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, spans
+from tercet.arrays import Floats, Ints
 from tercet.knowledge.graph import ConceptGraph
 from tercet.ranking.collection import Collection
 from tercet.ranking.expansion import Interpolated, warn_once
 from tercet.ranking.inferred import token_terms
+from tercet.ranking.marked import token_mentions
 from tercet.ranking.memo import remembered
 from tercet.ranking.query import Query
 from tercet.ranking.ranker import Ranking, parameter
@@ -65,34 +67,21 @@ class LmQe(Interpolated):
         return votes[is_new & (votes.weights > 0)].strongest(self.terms).summing_to(1)
 
 
-def _note(senses: Senses, terms: Ints, starts: Ints, lengths: Ints, concepts: Ints) -> None:
-    covered = terms[spans(starts, starts + lengths)].tolist()
-    for term, concept in zip(covered, np.repeat(concepts, lengths).tolist(), strict=True):
-        if term in senses:
-            senses[term].add(concept)
+def _note(senses: Senses, terms: Ints, mentions: Iterable[tuple[int, int, int]]) -> None:
+    listed = terms.tolist()
+    for start, stop, concept in mentions:
+        for term in listed[start:stop]:
+            if term in senses:
+                senses[term].add(concept)
 
 
 def _query_senses(query: Query) -> Senses:
     senses: Senses = {term: set() for term in sorted(query.words.ids.tolist())}
     if (found := query.mentions) is not None:
+        mentions = np.stack([found.starts, found.starts + found.lengths, found.concepts], axis=1)
         kept = np.isin(found.concepts, query.concepts.ids)
-        mentions = found.starts[kept], found.lengths[kept], found.concepts[kept]
-        _note(senses, token_terms(query), *mentions)
+        _note(senses, token_terms(query), mentions[kept].tolist())
     return senses
-
-
-def document_mentions(snapshot: Snapshot, doc: int) -> tuple[Ints, Ints, Ints]:
-    """The first tokens, lengths and concepts of a document's mentions."""
-    segment, local = snapshot.place(doc)
-    if segment.concepts is None or segment.mentions is None:
-        none = np.empty(0, np.int64)
-        return none, none, none
-    own = slice(*segment.concepts.offsets[local : local + 2])
-    return (
-        segment.mentions["starts"][own],
-        segment.mentions["lengths"][own].astype(np.int64),
-        segment.concepts.ids[own],
-    )
 
 
 def _overlaps(snapshot: Snapshot, docs: Ints, candidates: Ints, asked: Senses) -> Floats:
@@ -101,7 +90,7 @@ def _overlaps(snapshot: Snapshot, docs: Ints, candidates: Ints, asked: Senses) -
     for doc in docs.tolist():
         segment, local = snapshot.place(doc)
         terms = segment.words.terms_at(slice(*segment.words.offsets[local : local + 2]))
-        _note(senses, terms, *document_mentions(snapshot, doc))
+        _note(senses, terms, token_mentions(segment, local))
     holders, sizes = defaultdict(list), np.zeros(len(asked))
     for column, gloss in enumerate(_glosses(snapshot, asked)):
         sizes[column] = len(gloss)

@@ -22,17 +22,10 @@ def token_terms(query: Query) -> Ints:
 
 def inferred_vector(collection: Collection, query: Query) -> Floats:
     """A unit vector, or zero if the model knows nothing in the query."""
-    space, snapshot = collection.space, collection.snapshot
-    assert snapshot.manifest.training is not None
-    settings = ModelSettings(**snapshot.manifest.training["settings"])
-    shard = _stream(space, query)
-    tables = [space.model[name] for name in ("inputs", "outputs", "counts")]
-    rows = shard.words.tobytes(), None if shard.concepts is None else shard.concepts.tobytes()
-    vector = remembered(
-        snapshot,
-        ("inferred", rows),
-        lambda: unit(infer(shard, tables[0], tables[1], tables[2], len(space.words), settings)[0]),
-    )
+    space = collection.space
+    concepts = query.concepts.ids.tobytes() if len(space.concepts) else b""
+    key = "inferred", query.text, query.words.ids.tobytes(), concepts
+    vector = remembered(space.snapshot, key, lambda: _fitted(space, query))
     if len(marked := query.relevant):
         return unit(vector + unit(trained_vectors(collection, marked).sum(axis=0)))
     return vector
@@ -41,6 +34,14 @@ def inferred_vector(collection: Collection, query: Query) -> Floats:
 def trained_vectors(collection: Collection, docs: Ints) -> Floats:
     """The unit vectors that training gave some documents."""
     return unit(collection.space.snapshot.rows("trained", docs))
+
+
+def _fitted(space: Space, query: Query) -> Floats:
+    model, training = space.model, space.snapshot.manifest.training
+    assert training is not None
+    tables = model["inputs"], model["outputs"], model["counts"]
+    settings = ModelSettings(**training["settings"])
+    return unit(infer(_stream(space, query), *tables, len(space.words), settings)[0])
 
 
 def _stream(space: Space, query: Query) -> Shard:

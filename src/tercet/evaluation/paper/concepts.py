@@ -66,13 +66,12 @@ class Split:
         )
 
     def examples_table(self) -> Table:
-        topics, rows = list(self.trial.topics), []
-        for sign in (1, -1):
-            answered = np.array([bool(self.leaders[topic]) for topic in topics])
-            places = np.flatnonzero((self.sets == sign) & answered)
-            if len(places):
-                topic = topics[places[abs(self.gains[places]).argmax()]]
-                rows.append([_SETS[sign], *self._example(topic)])
+        topics = list(self.trial.topics)
+        order = [n for n in np.argsort(-self.gains, kind="stable") if self.leaders[topics[n]]]
+        rows: list[list[Cell]] = [
+            [_SETS[self.sets[n]], *self._example(topics[n])]
+            for n in dict.fromkeys(order[:1] + order[-1:])
+        ]
         return Table(
             "table4",
             "Table 4: annotated examples",

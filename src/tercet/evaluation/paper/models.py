@@ -23,7 +23,7 @@ _STEPS = 10_000_000
 
 def epochs_for(snapshot: Snapshot) -> int:
     """The paper states none. Ten would leave a small collection's vectors near their start."""
-    return min(max(_STEPS // max(snapshot.words.total_length, 1), 10), 100)
+    return min(max(_STEPS // max(snapshot.words.total_length, 1), 10), 30)
 
 
 def thesaurus_of(snapshot: Snapshot) -> ConceptGraph | None:
