@@ -122,33 +122,42 @@ def speed(data, _):
 def write_dump(folder, labels):
     """Titles of two or three words out of a million. Popular pages get most of the anchors.
 
-    Two anchors in three repeat the title, and the others are one of its words or a variant.
+    Two anchors in three repeat the title, and the others are its first word or in small letters.
     """
     random = np.random.default_rng(0)
     letters = random.integers(97, 123, (max(labels // 5, 1000), 7), np.uint8)
-    words = [word.decode().title() for word in letters.view("S7").ravel().tolist()]
+    letters[:, 0] -= 32
 
-    def title(page):
-        two = f"{words[page % len(words)]} {words[(page * 7919 + page // len(words)) % len(words)]}"
-        return two if page % 3 else f"{two} {words[page * 31 % len(words)]}"
+    def rows(count, *parts):
+        """Columns of bytes side by side. Zeros are padding."""
+        texts = [
+            np.tile(np.frombuffer(p, "u1"), (count, 1)) if type(p) is bytes else p for p in parts
+        ]
+        return np.concatenate(texts, axis=1)
 
-    def line(page, predicate, form):
-        name = title(page)
-        text = (name, name.split()[0], f"the {name.lower()}")[max(form - 3, 0)]
-        return (
-            f'<http://dbpedia.org/resource/{name.replace(" ", "_")}> <{predicate}> "{text}"@en .\n'
-        )
+    def titles(pages, space):
+        size, count = len(letters), len(pages)
+        first, second = letters[pages % size], letters[(pages * 7919 + pages // size) % size]
+        third = rows(count, space, letters[pages * 31 % size]) * (pages % 3 == 0)[:, None]
+        return rows(count, first, space, second, third)
 
-    with (folder / "labels_en.ttl").open("w") as file:
-        label = "http://www.w3.org/2000/01/rdf-schema#label"
-        file.writelines(line(page, label, 0) for page in range(labels))
-    with (folder / "anchor_text_en.ttl").open("w") as file:
-        anchor = "http://dbpedia.org/ontology/wikiPageWikiLinkText"
-        for _ in range(40):
-            pages = (labels * random.random(labels // 10) ** 2).astype(int).tolist()
-            forms = random.integers(0, 6, len(pages)).tolist()
-            file.writelines(line(p, anchor, form) for p, form in zip(pages, forms, strict=True))
-    return title(labels // 2)
+    def lines(pages, predicate, forms):
+        texts = titles(pages, b" ")
+        texts[forms == 4, 7:] = 0
+        texts[forms == 5] |= (texts[forms == 5] > 0) * np.uint8(32)
+        subjects = b"<http://dbpedia.org/resource/", titles(pages, b"_")
+        block = rows(len(pages), *subjects, b'> <%s> "' % predicate, texts, b'"@en .\n')
+        return block[block > 0].tobytes()
+
+    with (folder / "labels_en.ttl").open("wb") as file:
+        for pages in np.array_split(np.arange(labels), 100):
+            file.write(lines(pages, b"http://www.w3.org/2000/01/rdf-schema#label", 0 * pages))
+    with (folder / "anchor_text_en.ttl").open("wb") as file:
+        for _ in range(400):
+            pages = (labels * random.random(labels // 100) ** 2).astype(np.int64)
+            forms = random.integers(0, 6, len(pages))
+            file.write(lines(pages, b"http://dbpedia.org/ontology/wikiPageWikiLinkText", forms))
+    return titles(np.array([1]), b" ").tobytes().decode().rstrip("\0")
 
 
 def dump(_, options):
@@ -158,7 +167,7 @@ def dump(_, options):
         source.mkdir()
         title = write_dump(source, options.labels)
         started = time.process_time()
-        documents = [{"id": "1", "text": f"A page about {title}."}]
+        documents = [{"id": str(n), "text": f"Mined terms about {title}."} for n in range(3)]
         index = tercet.Index.build(documents, Path(folder, "index"), knowledge=source, model="none")
         assert [mention.label for mention in tercet.link(title, index)] == [title]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,6 +13,7 @@ from tercet.knowledge.readers.replies import Replies, Spot, digest
 from tercet.store.segment import Segment
 
 _log = logging.getLogger("tercet")
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Annotator:
@@ -68,47 +69,39 @@ class Annotator:
 
 
 def _token_spans(segment: Segment, doc: int, spots: list[Spot]) -> Iterator[tuple[int, int] | None]:
-    """Each spot's first token and length, or None if the document lacks its words.
-
-    A reply does not say whether the title was sent too, and counts UTF-16 units as Java does.
-    """
-    title, text = segment.stored.title(doc), segment.stored.text(doc)
-    whole, body = f"{title} {text}", len(title) + 1
+    """Each spot's first token and length, or None if the document lacks its words."""
+    title = segment.stored.title(doc)
+    whole, body = _comparable(f"{title} {segment.stored.text(doc)}"), len(title) + 1
     first, last = segment.words.offsets[doc : doc + 2].tolist()
-    starts = segment.text["starts"][first:last].astype(np.int64)
-    starts[segment.words.title_sizes[doc] :] += body
-    token_starts = starts.tolist()
-    astral = [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", whole)]
-
-    def distance(found: re.Match[str], offset: int, origin: int) -> int:
-        units = found.start() - origin + bisect_left(astral, found.start())
-        return abs(units - bisect_left(astral, origin) - offset)
-
-    occurrences = {
-        words: list(re.finditer(r"\s+".join(map(re.escape, words.split())), whole, re.IGNORECASE))
-        for words in {spot.text for spot in spots}
-        if words.strip()
-    }
-    readings = [
-        [
-            min(
-                ((distance(m, spot.offset, origin), *m.span()) for m in occurrences[spot.text]),
-                default=None,
-            )
-            if spot.text in occurrences
-            else None
-            for spot in spots
-        ]
-        for origin in (body, 0)
-    ]
-    for nearest in min(readings, key=lambda reading: sum(at[0] for at in reading if at)):
-        if nearest is None:
+    places = segment.text["starts"][first:last].astype(np.int64)
+    places[segment.words.title_sizes[doc] :] += body
+    starts = places.tolist()
+    # A reply does not say whether the title was sent too, so the closer reading is taken.
+    readings = [list(_nearest(whole, origin, spots)) for origin in (body, 0)]
+    for found in min(readings, key=lambda reading: sum(at[0] for at in reading if at)):
+        if found is None:
             yield None
             continue
-        _, start, end = nearest
-        token = max(bisect_right(token_starts, start) - 1, 0)
-        if token_starts and token + 1 < last - first:  # the spot may begin with punctuation
-            ended = starts[token] + len(segment.forms[segment.words.ids[first + token]]) <= start
-            token += bool(ended)
-        length = bisect_left(token_starts, end) - token
+        _, start, end = found
+        token = bisect_left(starts, start)
+        if token:  # a spot may begin inside a token, as in "l'Europe"
+            before = segment.forms[segment.words.ids[first + token - 1]]
+            token -= starts[token - 1] + len(before) > start
+        length = bisect_left(starts, end) - token
         yield (token, length) if length > 0 else None
+
+
+def _comparable(text: str) -> str:
+    """In small letters and with plain spaces, but of the same length."""
+    return re.sub(r"\s", " ", text.replace("İ", "i").lower())
+
+
+def _nearest(text: str, origin: int, spots: list[Spot]) -> Iterator[tuple[int, int, int] | None]:
+    """How far each spot's words are from its offset, and their span. Java counts UTF-16 units."""
+    wide = [at.start() + n for n, at in enumerate(_TWO_UNITS.finditer(text[origin:]))]
+    for spot in spots:
+        words = _comparable(spot.text)
+        stated = origin + spot.offset - bisect_left(wide, spot.offset)
+        around = text.find(words, stated), text.rfind(words, 0, stated + len(words))
+        spans = ((abs(at - stated), at, at + len(words)) for at in around if at >= 0)
+        yield min(spans, default=None)
