@@ -5,6 +5,7 @@ Each case runs in a fork of this process, so that no time goes to starting up. P
 
 import argparse
 import json
+import logging
 import os
 import random
 import resource
@@ -21,7 +22,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tercet import Index, TercetError
+from tercet import Index, TercetError, jit
 from tercet.errors import InputError
 from tercet.rankers import RANKERS
 from tercet.store.pack import Pack
@@ -36,6 +37,11 @@ DOCUMENTS = [
     {"id": str(number), "title": line[:20], "text": f"{line} {line}", "line": number, "by": "us"}
     for number, line in enumerate(line for line in TEXT.split("\n") if len(line) > 40)
 ]
+NAMES = ["index", "documents", "vectors", "vectors", "live documents", "kernel", "mask", "search"]
+THESAURUS = "format-version: 1.2\n" + "".join(
+    f'\n[Term]\nid: T:{n}\nname: {name}\ndef: "Part of {NAMES[n - 1]}." []\nis_a: T:{n // 2}\n'
+    for n, name in enumerate(NAMES)
+)
 WRITES = {
     "index": lambda folder: Index.build(DOCUMENTS, folder, **OPTIONS),
     "index --overwrite": lambda folder: Index.build(DOCUMENTS, folder, overwrite=True, **OPTIONS),
@@ -78,7 +84,9 @@ class Scene:
 
     def __init__(self, scratch):
         self.original, self.folder = Path(scratch, "original"), Path(scratch, "index")
-        index = Index.build(DOCUMENTS[:-8], self.original, **OPTIONS)
+        Path(scratch, "terms.obo").write_text(THESAURUS)
+        knowledge = Path(scratch, "terms.obo")
+        index = Index.build(DOCUMENTS[:-8], self.original, knowledge=knowledge, **OPTIONS)
         index.add(DOCUMENTS[-8:-6], threads=1)
         index.delete("1")
         self.states = {}
@@ -229,6 +237,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     given, broken = parser.parse_args(), False
     warnings.simplefilter("ignore")  # NumPy remarks on the arithmetic of damaged numbers
+    logging.disable()
+    jit._WORTH_COMPILING = 0  # only compiled code can crash, and so small an index would get none
     with TemporaryDirectory() as scratch:
         scene = Scene(scratch)
         for name in given.trials:

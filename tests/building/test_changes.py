@@ -139,6 +139,17 @@ def test_many_small_adds_leave_few_files_and_true_neighbours(index, monkeypatch)
         assert len(ratios) > 12 and np.allclose(ratios, ratios[0], rtol=1e-3)
 
 
+def test_segments_added_together_keep_their_numbers(index, monkeypatch):
+    monkeypatch.setattr(segments, "BATCH_CHARACTERS", 100)
+    for module in (segments, merging):
+        monkeypatch.setattr(module, "SEGMENT_TOKENS", 200)
+    index.add(NEW | {"id": f"new-{number}"} for number in range(30))
+    assert len(index.snapshot.segments) == 3 and index.snapshot.find(["new-29"]) == 179
+    index.delete(["new-28", "new-27"])
+    index.add(NEW)
+    assert index.snapshot.find(["new-29"]) == 179
+
+
 @pytest.mark.parametrize("exact", [0, 100])
 def test_neighbours_are_live(index, monkeypatch, exact):
     monkeypatch.setattr(placing, "EXACT_DOCUMENTS", exact)

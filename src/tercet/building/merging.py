@@ -56,11 +56,15 @@ def _start_of_tail(sizes: Sequence[int], small: int, most: int) -> int:
 
 def merge_tail(transaction: Transaction, manifest: Manifest, threads: int) -> None:
     snapshot = Snapshot(transaction.folder, manifest)
-    # The segments of the last training name each other's documents as neighbours, and stay put.
+    # Segments written together name each other's documents as neighbours, so these stay put:
+    # those of the last training, and the one after a full one.
     fixed = int(snapshot.bases.searchsorted(manifest.built_documents))
+    for number, segment in enumerate(snapshot.segments[fixed:], fixed):
+        if len(segment.words.ids) >= SEGMENT_TOKENS:
+            fixed = number + 2
     sizes = [len(segment.words.ids) + len(segment) for segment in snapshot.segments[fixed:]]
     first = fixed + _start_of_tail(sizes, _SMALL_TOKENS, SEGMENT_TOKENS)
-    if first < len(manifest.segments) - 1:
+    if fixed <= first < len(manifest.segments) - 1:
         _merge_segments(transaction, manifest, snapshot, first, threads)
 
     tables = snapshot.vocabulary.tables

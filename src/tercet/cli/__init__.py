@@ -1,5 +1,6 @@
 """The `tercet` command. Commands import the library when they run, so that help is instant."""
 
+import gc
 import io
 import os
 import re
@@ -22,6 +23,8 @@ def _arguments() -> list[str]:
 def main() -> None:
     from tercet.cli.interrupts import INTERRUPTED, watch_for_interrupt
 
+    # Imports make many objects and little garbage, so collecting often only slows start-up.
+    gc.set_threshold(200_000)
     interrupted = watch_for_interrupt()
     try:
         _run()
@@ -32,6 +35,8 @@ def main() -> None:
         if interrupted.wait(0.1):
             sys.exit(INTERRUPTED)
         raise
+    finally:
+        gc.freeze()  # and a last collection only slows the exit
 
 
 def _run() -> None:

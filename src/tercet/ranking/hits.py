@@ -179,6 +179,8 @@ class Hits(Sequence[Hit]):
                 return f"No document has any of these words: {', '.join(query.unknown)}."
         if signs - {""}:
             return "No document matches. Quoted and +words are required, and -words are excluded."
+        if query.allowed is not None and query.allowed is not query.snapshot.live:
+            return f"No document matches, among the {query.allowed.sum():,} that pass the filters."
         return "No document matches."
 
     @cached_property

@@ -33,7 +33,7 @@ def suggestion(query: Query) -> str | None:
 
 
 def _nearest_word(snapshot: Snapshot, word: str) -> str | None:
-    """Fewest edits first, then the most documents."""
+    """Fewest edits first, then the same first letter, then the most documents."""
     limit, candidates = 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS), []
     for segment, strings in zip(snapshot.segments, snapshot.loose_forms, strict=True):
         forms, edits = strings.near(word, limit)
@@ -42,7 +42,9 @@ def _nearest_word(snapshot: Snapshot, word: str) -> str | None:
         for place, form in enumerate(forms.tolist()):
             written = segment.forms[form]
             if counts[place] and written.isalpha():
-                order = edits[place], -counts[place], written != usual[place], not written.islower()
+                same_start = loose(written[0]) == loose(word[0])
+                oddness = written != usual[place], not written.islower()
+                order = edits[place], not same_start, -counts[place], oddness
                 candidates.append((order, written))
     return min(candidates)[1] if candidates else None
 
