@@ -15,6 +15,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from seeds import AWKWARD
 from targets import TARGETS
 
 HANG_SECONDS = 60
@@ -25,6 +26,12 @@ def compiled_modules() -> list[str]:
     root = Path(find_spec("tercet").origin).parent
     paths = (path for path in root.rglob("*.py") if re.search(rb"numba|\.jit ", path.read_bytes()))
     return [".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths]
+
+
+def dictionary(path: Path) -> Path:
+    escaped = ("".join(f"\\x{byte:02x}" for byte in piece.encode()) for piece in AWKWARD)
+    path.write_text("".join(f'"{piece}"\n' for piece in escaped))
+    return path
 
 
 def fuzz(name: str, folder: Path, seconds: int) -> None:
@@ -44,6 +51,8 @@ def fuzz(name: str, folder: Path, seconds: int) -> None:
             (corpus / f"seed-{number}").write_bytes(example)
             target.parse(example, Path(scratch))
         flags = [f"-max_total_time={seconds}", f"-timeout={HANG_SECONDS}", "-print_final_stats=1"]
+        pieces = dictionary(Path(f"{corpus}.dict"))
+        flags.append(f"-dict={pieces}")
         atheris.Setup([name, str(corpus), f"-artifact_prefix={corpus}-", *flags], take)
         atheris.Fuzz()
 

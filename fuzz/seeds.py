@@ -158,3 +158,10 @@ FILTERS = [
     "concept=shock wave",
     "open=true",
 ]
+
+AWKWARD = [
+    *'\0\r\t"\\<>&;,|\ufeff\xa0\x85\u2028²٣İſ␛',
+    *["\\ud800", "␛d800", "&#0;", "&#xd800;", "nan", "inf", "1e999", "-1", "9" * 40, "null", "[]"],
+    *["{}", '""', "0000-00-00", "9999-12-31", "30/02/2024", "<!--", "]]>", "%ff"],
+]
+"""Pieces for the fuzzer to splice in: odd digits and letters, half characters, extreme values."""
