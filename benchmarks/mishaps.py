@@ -203,8 +203,12 @@ def use(folder):
     for each in uses:
         try:
             each()
-        except TercetError:
-            continue
+        except TercetError as error:
+            cause = error.__context__
+            while cause is not None and not isinstance(cause, MemoryError):
+                cause = cause.__context__
+            if cause is not None:  # without our limit, the system might have granted it
+                raise cause from None
 
 
 def damage(scene, cases, generator):
@@ -212,7 +216,7 @@ def damage(scene, cases, generator):
 
     def use_within(seconds):
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        resource.setrlimit(resource.RLIMIT_DATA, (usual * 1024 + 2**32,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (usual * 1024 + 2**30,) * 2)
         use(scene.folder)
 
     use(scene.reset())

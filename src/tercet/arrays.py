@@ -24,6 +24,13 @@ def offsets_of(lengths: ArrayLike) -> Ints:
     return offsets
 
 
+def bounded(numbers: Ints, limit: int) -> Ints:
+    """Stored numbers, checked to be from 0 to below a limit before they size anything."""
+    if len(numbers) and numbers.view(f"u{numbers.itemsize}").max() >= limit:
+        raise IndexError("a stored number is out of range")
+    return numbers
+
+
 def spans(starts: Ints, stops: Ints) -> Ints:
     """The ranges `starts[i]:stops[i]`, concatenated."""
     lengths = np.asarray(stops - starts, np.int64)

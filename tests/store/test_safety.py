@@ -14,6 +14,7 @@ from samples import numbered, topical_documents
 from tercet import Index, TercetError
 from tercet.building import checkpoints, segments
 from tercet.errors import DamagedIndexError
+from tercet.store.pack import write_pack
 from tercet.store.transaction import Transaction, changing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -74,6 +75,19 @@ def test_rewriting_does_not_hide_damage(lexical):
     for change in (index.train, lambda: index.add({"id": "c", "text": "cat"})):
         with pytest.raises(DamagedIndexError, match=path.name):
             change()
+
+
+@pytest.mark.parametrize("name", ["words.postings.docs", "words.postings.offsets", "words.offsets"])
+def test_a_huge_stored_number_sizes_nothing(lexical, name):
+    snapshot = lexical(["ant", "ant bee"]).snapshot
+    arrays = {name: array.copy() for name, array in snapshot.segments[0].text.items()}
+    arrays[name][-1] = 2**27
+    path = snapshot.folder / snapshot.manifest.segments[0].text
+    path.unlink()
+    write_pack(path, arrays)
+    with pytest.raises(DamagedIndexError, match=path.name) as caught:
+        Index.open(snapshot.folder).search("ant bee", ranker="rm3")
+    assert "out of range" in str(caught.value.__context__)
 
 
 @pytest.mark.parametrize("case", ["index", "train", "other text", "damaged"])

@@ -26,7 +26,8 @@ _TRAINING_PER_SAVING = 30
 
 def _checksum(arrays: Arrays) -> list[int]:
     return [
-        crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8)) for array in arrays.values()
+        crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        for array in arrays.values()
     ]
 
 

@@ -9,7 +9,7 @@ import sys
 from tercet.display import say, show_progress
 from tercet.errors import TercetError
 
-_EXCLUSION = re.compile(r"-(?!-|h$|k\d*$)")
+_EXCLUSION = re.compile(r"-(?!-|h$|k=?\d*$)")
 
 
 def _arguments() -> list[str]:

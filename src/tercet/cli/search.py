@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -67,7 +66,11 @@ def search(
     if csv and (json or explain):
         raise InputError("--csv cannot be combined with --json or --explain.")
     chosen: dict[str, Any] = ranker_settings(ranker, settings)
-    find = partial(Index.open(index).search, k=k, ranker=ranker, where=where, **chosen)
+    opened = Index.open(index)
+
+    def find(wanted: str | ExpandedQuery) -> "Hits":
+        return opened.search(wanted, k, ranker, where=where, **chosen)
+
     hits = find(
         " ".join(query or ()).strip() if query_file is None else ExpandedQuery.load(query_file)
     )

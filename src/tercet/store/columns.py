@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Array, Arrays, Bools, Floats, Ints, nest, offsets_of, part
+from tercet.arrays import Array, Arrays, Bools, Floats, Ints, bounded, nest, offsets_of, part
 from tercet.store.values import date_in, number_in
 from tercet.strings import StringTable
 
@@ -61,7 +61,7 @@ class Column:
             self._bytes.append(pack["texts.bytes"][start:stop])
             offsets = pack["doc_offsets"][first : last + 1]
             docs.append(base + pack["docs"][offsets[0] : offsets[-1]])
-            sizes.append(np.diff(offsets))
+            sizes.append(bounded(np.diff(offsets), len(pack["docs"]) + 1))
             numbers.append(pack["numbers"][first:last])
             dates.append(pack["dates"][first:last])
         self.numbers: Floats = np.concatenate(numbers)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Bools, Ints, offsets_of, owners, spans
+from tercet.arrays import Bools, Ints, bounded, offsets_of, owners, spans
 from tercet.store.segment import Layer
 
 _CALL_COST = 300
@@ -105,6 +105,8 @@ class Field:
             starts, stops = postings.bounds(terms)
             slices = [slice(0, 0), *map(slice, starts.tolist(), stops.tolist())]
             docs = np.concatenate([postings.docs[where] for where in slices])
+            if len(bounded(docs, len(layer.lengths))) != (stops - starts).sum():
+                raise IndexError("postings are out of range")
             counts = postings.frequencies, postings.in_title
             if within is None:
                 places = np.repeat(np.arange(len(terms)), stops - starts)
@@ -121,7 +123,7 @@ class Field:
         parts = []
         for segment, places, local in by_segment(self.bases, docs) if self.layers else ():
             layer = self.layers[segment]
-            starts, stops = layer.offsets[local], layer.offsets[local + 1]
+            starts, stops = layer.bounds(local)
             items, owner = spans(starts, stops), owners(offsets_of(stops - starts))
             terms = layer.terms_at(items)
             in_title = items < (starts + layer.title_sizes[local])[owner]

@@ -51,7 +51,7 @@ class LooseStrings:
 
     def equal_to(self, text: str) -> Ints:
         found = self.starting_with(text)
-        return found[self._lengths[found] == len(loose(text))]
+        return np.asarray(found[self._lengths[found] == len(loose(text))])
 
     def near(self, word: str, limit: int) -> tuple[Ints, Ints]:
         """The strings within some edits of a word, and how many. A swap is one edit."""

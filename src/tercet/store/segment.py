@@ -6,7 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from tercet.arrays import Array, Arrays, Ints, nest, offsets_of, owners, part, spans
+from tercet.arrays import (
+    Array,
+    Arrays,
+    Ints,
+    bounded,
+    locate,
+    nest,
+    offsets_of,
+    owners,
+    part,
+    spans,
+)
 from tercet.store.manifest import SegmentFiles
 from tercet.store.pack import Pack
 from tercet.store.postings import Items, Postings, invert
@@ -45,6 +56,12 @@ class Layer:
             Postings(part("postings", arrays)),
             Postings(removed) if removed else None,
         )
+
+    def bounds(self, docs: Ints) -> tuple[Ints, Ints]:
+        """Where each document's items start and stop."""
+        starts, stops = self.offsets[docs], self.offsets[docs + 1]
+        bounded(stops - starts, len(self.ids) + 1)
+        return starts, stops
 
     def terms_at(self, places: Ints | slice) -> Ints:
         """The term of each item, or -1 for a stop word."""
@@ -149,16 +166,24 @@ class Segment:
         docs = np.union1d(self.deleted, docs).astype(np.int32)
 
         def items_of(layer: Layer) -> tuple[Ints, Ints, Ints]:
-            starts, stops = layer.offsets[docs], layer.offsets[docs + 1]
+            starts, stops = layer.bounds(docs)
             ids = layer.ids[spans(starts, stops)]
             return ids, offsets_of(stops - starts), layer.title_sizes[docs]
+
+        def inverted(layer: Layer, items: Items) -> Arrays:
+            terms = np.append(items.primary, items.secondary[items.secondary != -1])
+            if (locate(layer.postings.terms, terms) < 0).any():
+                raise IndexError("a document has a term that the postings lack")
+            return invert(items)
 
         forms, offsets, title_sizes = items_of(self.words)
         distinct, ids = np.unique(forms, return_inverse=True)
         terms = self.text["primary"][distinct], self.text["secondary"][distinct]
-        arrays = {"docs": docs, **nest("words", invert(Items(ids, *terms, offsets, title_sizes)))}
+        arrays: dict[str, Array] = {"docs": docs}
+        arrays |= nest("words", inverted(self.words, Items(ids, *terms, offsets, title_sizes)))
         if self.concepts is not None:
-            arrays |= nest("concepts", invert(_concept_items(*items_of(self.concepts))))
+            items = _concept_items(*items_of(self.concepts))
+            arrays |= nest("concepts", inverted(self.concepts, items))
         return arrays
 
     def release(self) -> None:
