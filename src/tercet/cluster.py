@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import cycle
 from typing import Any, TypeVar
 
 from tercet.errors import TercetError, import_extra
@@ -19,14 +20,17 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 10
-_ATTEMPTS = 5
 
 
 class _Parcel:
-    """Keeps Dask from looking inside a value for tasks, or scattering its items one by one."""
+    """Keeps Dask from looking inside a value for tasks to run."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+def _unchanged(parcel: _Parcel) -> _Parcel:
+    return parcel
 
 
 def _call(work: _Parcel, shared: _Parcel, job: _Parcel) -> Any:
@@ -46,36 +50,34 @@ class Cluster:
         self, work: Callable[[Shared, Job], Result], shared: Shared, jobs: Iterable[Job]
     ) -> Iterator[Result]:
         """`work(shared, job)` for each job, in order. `shared` travels to each worker once."""
-        from distributed import KilledWorker
-
-        client, running = self._client, deque[tuple[Job, Any]]()
-
-        def send() -> Any:
-            return client.scatter(_Parcel(shared), broadcast=True, hash=False)
-
-        def submit(job: Job) -> tuple[Job, Any]:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                return job, client.submit(_call, _Parcel(work), sent, _Parcel(job), pure=False)
-
-        def collect() -> Result:
-            nonlocal sent
-            job, future = running.popleft()
-            for _ in range(_ATTEMPTS):
-                try:
-                    return future.result()  # type: ignore[no-any-return]
-                except (CancelledError, KilledWorker):
-                    sent = send()  # its last copy may have gone with a worker
-                    job, future = submit(job)
-            raise TercetError("The cluster lost the same job several times. See its workers' logs.")
-
-        sent, ahead = send(), 2 * self.slots
-        for job in jobs:
-            running.append(submit(job))
-            if len(running) >= ahead:
-                yield collect()
+        running: deque[Any] = deque()
+        # A task rather than scattered data, so that the scheduler can send it again by itself.
+        sent = self._submit(_unchanged, _Parcel(shared))
+        slots = [name for name, threads in self._client.nthreads().items() for _ in range(threads)]
+        for job, worker in zip(jobs, cycle(slots or [None])):
+            # Left alone, Dask would queue every job on the worker that has `shared`.
+            place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+            running.append(self._submit(_call, _Parcel(work), sent, _Parcel(job), **place))
+            if len(running) > 2 * len(slots):
+                yield _result(running.popleft())
         while running:
-            yield collect()
+            yield _result(running.popleft())
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(function, *arguments, pure=False, **options)
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise TercetError("One job stopped several workers in turn. See their logs.") from error
+    except CancelledError as error:
+        raise TercetError("The connection to the cluster's scheduler was lost.") from error
 
 
 _current: ContextVar[Cluster | None] = ContextVar("cluster", default=None)

@@ -28,5 +28,5 @@ def test_exported_vectors_are_the_ones_that_search_uses(topical, tmp_path):
     ).returncode
     saved, (ids, documents) = np.load(tmp_path / "w.npz"), topical.export("documents")
     word = saved["vectors"][saved["names"].tolist().index("yeast")]
-    hit = topical.search("yeast", ranker="semantic")[0]
+    hit = topical.related("yeast").documents[0]
     assert documents[ids.index(hit.id)] @ word == pytest.approx(hit.score, abs=1e-5)

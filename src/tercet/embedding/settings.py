@@ -117,6 +117,5 @@ def _default_model(documents: int, tokens: int) -> ModelSettings:
         window_weight=0.2,
         document_weight=1.0,
         document_draws=2 if tokens < 5_000_000 else 1,
-        relation_strength=0.5,
-        relate_concepts=True,
+        relation_strength=1.0,
     )

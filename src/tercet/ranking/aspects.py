@@ -3,11 +3,11 @@
 An aspect's frequency in a document adds up its members', so that BM25 saturates them together.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints
+from tercet.arrays import Bools, Floats, Ints
 from tercet.ranking.query import Allowed
 from tercet.ranking.terms import Terms
 from tercet.ranking.weighting import Weighting, idf
@@ -52,6 +52,11 @@ class Aspects:
             aspects, docs = aspects[order[firsts]], docs[order[firsts]]
         return cls(aspects, docs, frequencies, weights)
 
+    def select(self, entries: Bools) -> "Aspects":
+        return Aspects(
+            self.aspects[entries], self.docs[entries], self.frequencies[entries], self.weights
+        )
+
     def scores(self, size: int, own_share: float) -> Floats:
         """BM25 for every document, as if its neighbours had none of the aspects."""
         gains = self.frequencies / (self.frequencies + 1 / own_share) * self.weights[self.aspects]
@@ -73,6 +78,7 @@ class Pool:
     """Some documents and their neighbours, renumbered as rows of a small table."""
 
     def __init__(self, snapshot: Snapshot, docs: Ints) -> None:
+        self.docs = docs
         neighbours = snapshot.rows("neighbours", docs)
         self.weights = snapshot.rows("closeness", docs)
         needed = np.concatenate([docs, neighbours.ravel()])
@@ -105,5 +111,5 @@ def concept_aspects(
     found = Aspects.gather(weighting, matches, grouping, concepts.weights, snapshot.live)
     frequencies = np.bincount(found.aspects, minlength=len(concepts))
     weights = concepts.weights * idf(weighting.field.documents, frequencies)
-    kept = slice(None) if allowed is None else allowed[found.docs]
-    return Aspects(found.aspects[kept], found.docs[kept], found.frequencies[kept], weights), members
+    found = replace(found, weights=weights)
+    return found if allowed is None else found.select(allowed[found.docs]), members

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, best, distinct, unit
+from tercet.arrays import Floats, Ints, best, distinct, locate, unit
 from tercet.ranking.aspects import Aspects, Pool, concept_aspects
 from tercet.ranking.collection import Collection
 from tercet.ranking.fusion import Fusion, Probe
@@ -36,21 +36,21 @@ class Fused(Ranker):
     novelty: float = parameter(0.5, high=10)
     """Favours query words that say something the others do not."""
     variants: float = parameter(0.8, high=10)
-    term_weight: float = parameter(0.15, high=100)
-    """Of a mined term, beside a word."""
-    concept_weight: float = parameter(0.15, high=100)
-    """Of a thesaurus concept named by one word. A longer name is surer, and weighs more."""
+    concept_weight: float = parameter(0.08, high=100)
+    """Of a concept or a mined term, beside a word."""
+    synonym_weight: float = parameter(0.35, high=100)
+    """Of a concept in a document that lacks the query's words for it, for each of those words."""
     neighbours: float = parameter(0.35, high=0.99)
     """The share of a document's term frequencies that comes from its nearest documents."""
     vector_weight: float = parameter(0.3, high=1)
-    encoder_weight: float = parameter(0.45, high=1)
-    feedback_documents: int = parameter(10, high=1000)
+    encoder_weight: float = parameter(0.4, high=1)
+    feedback_documents: int = parameter(6, high=1000)
     feedback_terms: int = parameter(50, high=1000)
     feedback_weight: float = parameter(0.4, high=0.99)
-    feedback_shift: float = parameter(0.5, high=1)
+    feedback_shift: float = parameter(0.6, high=1)
     """How far the query's vector moves toward the feedback documents."""
     title_bonus: float = parameter(0.4, high=100)
-    complete_bonus: float = parameter(0.7, high=100)
+    complete_bonus: float = parameter(0.5, high=100)
     """Shared among the documents that have every query word."""
     exhaustive: int = parameter(50_000)
     """Up to this many documents, every vector is compared with the query's."""
@@ -73,9 +73,10 @@ class _Search:
             self.vector = query_vector(collection, query.words, query.concepts)
 
     def run(self) -> Ranking:
-        aspects = {"words": self._word_aspects()}
-        aspects["concepts"], concepts = self._concept_aspects()
-        total = sum(found.weights.sum() for found in aspects.values()) or 1.0
+        words, typed = self._word_aspects()
+        named, synonyms, concepts = self._concept_aspects(typed)
+        aspects = {"words": words, "concepts": named, "synonyms": synonyms}
+        total = words.weights.sum() or synonyms.weights.sum() or named.weights.sum() or 1.0
         aspects = {
             name: replace(found, weights=found.weights / total)
             for name, found in aspects.items()
@@ -85,12 +86,16 @@ class _Search:
             return NOTHING
         probes = self._probes()
         fusion = self._first_pass(aspects).probed(self.snapshot, probes)
+        pool = None
         if self.own_share < 1 and aspects:
-            fusion = fusion.with_scores("neighbours", self._neighbour_gains(fusion, aspects))
+            places = fusion.leaders(_POOL)[0]
+            pool, gains = Pool(self.snapshot, fusion.docs[places]), np.zeros(len(fusion.docs))
+            gains[places] = sum(a.neighbour_gains(pool, self.own_share) for a in aspects.values())
+            fusion = fusion.with_scores("neighbours", gains)
         docs, trust = self._feedback_documents(fusion)
         expansion = self._expansion(docs, trust)
         if len(expansion):
-            fusion = fusion.with_scores("feedback", self._expansion_scores(fusion, expansion))
+            fusion = fusion.with_scores("feedback", self._expansion_scores(fusion, expansion, pool))
         if len(docs):
             fusion = fusion.probed(self.snapshot, [self._shifted(p, docs, trust) for p in probes])
         places, scores, parts = fusion.leaders(self.k)
@@ -126,26 +131,25 @@ class _Search:
             )
         return distinct(np.concatenate(found))
 
-    def _neighbour_gains(self, fusion: Fusion, aspects: dict[str, Aspects]) -> Floats:
-        places = fusion.leaders(_POOL)[0]
-        pool, gains = Pool(self.snapshot, fusion.docs[places]), np.zeros(len(fusion.docs))
-        for found in aspects.values():
-            gains[places] += found.neighbour_gains(pool, self.own_share)
-        return gains
-
-    def _expansion_scores(self, fusion: Fusion, expansion: Terms) -> Floats:
-        weighting, share = self.weighting, self.ranker.feedback_weight
+    def _expansion_scores(self, fusion: Fusion, expansion: Terms, pool: Pool | None) -> Floats:
+        weighting, share, size = self.weighting, self.ranker.feedback_weight, self.snapshot.size
         within = self.query.allowed
-        if is_partial := len(fusion.docs) < self.snapshot.size:
-            within = np.zeros(self.snapshot.size, np.bool_)
-            within[fusion.docs if fusion.allowed is None else fusion.docs[fusion.allowed]] = True
+        if len(fusion.docs) < size:
+            within = np.zeros(size, np.bool_) if pool is None else pool.slots > 0
+            within[fusion.docs] = True
+            if self.query.allowed is not None:
+                within &= self.query.allowed
         matches = weighting.field.matches(expansion.ids, within)
-        gains = weighting.saturated(self.own_share * weighting.frequencies(matches), matches.docs)
-        gains *= (expansion.weights * share / (1 - share))[matches.terms]
-        places = fusion.docs.searchsorted(matches.docs) if is_partial else matches.docs
-        return np.bincount(places, gains, len(fusion.docs)).astype(np.float64, copy=False)
+        frequencies = weighting.frequencies(matches) / weighting.norms.take(matches.docs)
+        weights = expansion.weights * share / (1 - share)
+        added = Aspects(matches.terms, matches.docs, frequencies, weights)
+        scores = added.scores(size, self.own_share)
+        if pool is not None:
+            scores[pool.docs] += added.neighbour_gains(pool, self.own_share)
+        return scores[fusion.docs] if len(fusion.docs) < size else scores
 
-    def _word_aspects(self) -> Aspects:
+    def _word_aspects(self) -> tuple[Aspects, Matches]:
+        """The words with their variants, and the postings of the typed words alone."""
         ranker, words, weighting = self.ranker, self.query.words, self.weighting
         importance = weighting.importance(words.ids, ranker.burstiness)
         weights = words.weights * importance
@@ -157,11 +161,11 @@ class _Search:
             owners = np.concatenate([owners, places])
             members = members.followed_by(variants * ranker.variants)
         matches = weighting.field.matches(members.ids)
-        typed = matches.terms < len(words)
-        self._find_known_items(Matches(*(column[typed] for column in matches)), importance)
-        return Aspects.gather(
-            weighting, matches, (owners, members.weights), weights, self.query.allowed
-        )
+        is_typed = matches.terms < len(words)
+        typed = Matches(*(column[is_typed] for column in matches))
+        self._find_known_items(typed, importance)
+        grouping = owners, members.weights
+        return Aspects.gather(weighting, matches, grouping, weights, self.query.allowed), typed
 
     def _find_known_items(self, matches: Matches, importance: Floats) -> None:
         query, ranker = self.query, self.ranker
@@ -177,24 +181,29 @@ class _Search:
                 (whole, exact_titles(query, whole)),
             ]
 
-    def _concept_aspects(self) -> tuple[Aspects, Terms]:
-        ranker, query, graph = self.ranker, self.query, self.snapshot.graph
-        weights = [
-            ranker.term_weight
-            if graph is None or graph.is_mined(concept)
-            else ranker.concept_weight * min(query.name_lengths.get(concept, 1), 3) ** 2
-            for concept in query.concepts.ids.tolist()
-        ]
+    def _concept_aspects(self, words: Matches) -> tuple[Aspects, Aspects, Terms]:
+        """The concepts wherever they occur; where they occur in other words; and their members."""
+        ranker, query = self.ranker, self.query
         weighting = self.collection.concepts(ranker.k1, ranker.b, ranker.title)
-        concepts = query.concepts * np.array(weights)
-        return concept_aspects(self.snapshot, weighting, concepts, query.allowed)
+        found, members = concept_aspects(self.snapshot, weighting, query.concepts, query.allowed)
+        reworded, weights = np.zeros(len(found.docs), np.bool_), np.zeros(len(found.weights))
+        for aspect, concept in enumerate(query.concepts.ids.tolist()):
+            if name := query.name_of(concept):
+                entries = np.flatnonzero(found.aspects == aspect)
+                for word in name:
+                    holders = words.docs[words.terms == word]
+                    reworded[entries] |= locate(holders, found.docs[entries]) < 0
+                # One word is often linked to the wrong sense, and two or more seldom are.
+                weights[aspect] = ranker.synonym_weight * (len(name) if len(name) > 1 else 0.25)
+        synonyms = replace(found, weights=found.weights * weights).select(reworded)
+        return replace(found, weights=found.weights * ranker.concept_weight), synonyms, members
 
     def _probes(self) -> list[Probe]:
         ranker, encoder = self.ranker, self.collection.encoder
         probes, rest = [], 1.0
         if encoder is not None and ranker.encoder_weight:
             vector = encoder.encode_query(self.query.text)
-            probes.append(Probe("encoder", "encoded", vector, ranker.encoder_weight, 0.0))
+            probes.append(Probe("encoder", "encoded", vector, ranker.encoder_weight, 0.0, 0.5))
             rest -= ranker.encoder_weight
         if self.vector.any() and ranker.vector_weight:
             probes.append(
@@ -225,6 +234,6 @@ class _Search:
         return terms.strongest(self.ranker.feedback_terms).summing_to(1)
 
     def _shifted(self, probe: Probe, docs: Ints, trust: Floats) -> Probe:
-        shift = self.ranker.feedback_shift
+        shift = self.ranker.feedback_shift * probe.pliancy
         target = unit(trust @ self.snapshot.rows(probe.table, docs))
         return replace(probe, vector=unit((1 - shift) * probe.vector + shift * target))

@@ -19,6 +19,8 @@ class Probe:
     weight: float
     floor: float
     """The cosine that earns nothing."""
+    pliancy: float = 1.0
+    """How much of the usual way feedback moves it."""
 
 
 @dataclass(frozen=True)

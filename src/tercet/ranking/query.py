@@ -87,14 +87,20 @@ class Query:
         )
         return named[(named.ids >= 0) & (named.weights > 0)]
 
-    @cached_property
-    def name_lengths(self) -> dict[int, int]:
-        """How many tokens name each linked concept."""
-        if self.mentions is None:
-            return {}
-        return dict(
-            zip(self.mentions.concepts.tolist(), self.mentions.lengths.tolist(), strict=True)
-        )
+    def name_of(self, concept: int) -> list[int]:
+        """For a concept that can be said otherwise, the places in `words` of the words that name
+        it here, with -1 for one that no document has."""
+        mentions, graph, tokens = self.mentions, self.snapshot.graph, self.tokens
+        if mentions is None or graph is None or concept not in mentions.concepts:
+            return []
+        if graph.is_mined(concept) and not graph.synonyms(concept):
+            return []
+        mention = mentions.concepts.tolist().index(concept)
+        forms = tokens.ids[mentions.starts[mention] :][: mentions.lengths[mention]].tolist()
+        terms = self.snapshot.analyzer.terms([tokens.forms[form] for form in forms])
+        ids = self.snapshot.vocabulary.find([t for t in terms if not t.startswith(STOP_MARK)])
+        places = {term: place for place, term in enumerate(self.words.ids.tolist())}
+        return [places.get(term, -1) for term in ids.tolist()]
 
     @property
     def expansion(self) -> Terms | None:

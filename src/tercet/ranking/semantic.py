@@ -29,6 +29,7 @@ class Semantic(Ranker):
         vector = query_vector(collection, query.words, query.concepts)
         if not vector.any():
             return NOTHING
-        scores = collection.space.similarities(vector).astype(np.float64)
+        space = collection.space
+        scores = space.similarities(space.centred(vector)).astype(np.float64)
         ranking = top(scores, scores != 0, query.allowed, k)
         return ranking._replace(concepts=query.concepts, parts={"vector": ranking.scores})

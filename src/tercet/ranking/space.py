@@ -7,12 +7,14 @@ documents' mean. This closed form repeats exactly, and treats an added document 
 
 import numpy as np
 
-from tercet.arrays import Arrays, Floats, Ints, locate, spans, unit
+from tercet.arrays import Arrays, Floats, Ints, bounded, locate, spans, unit
 from tercet.ranking.terms import Terms
 from tercet.store.snapshot import Snapshot
 
-CONCEPT_WEIGHT = 0.5
-"""In a text's vector. A concept repeats words that are there already."""
+CONCEPT_WEIGHT = 0.7
+"""In a document's vector. A concept repeats words that are there already."""
+_QUERY_CONCEPT_WEIGHT = 0.4
+"""A query has too little context to be sure of its concepts."""
 
 _BLOCK_ROWS = 1 << 13
 _LABELS = 5
@@ -77,7 +79,7 @@ class Space:
     def text_vector(self, words: Terms, concepts: Terms) -> Floats:
         """A unit vector, or zero if no term has a direction."""
         total = words.weights @ self.word_directions(words.ids)
-        total += CONCEPT_WEIGHT * concepts.weights @ self.concept_directions(concepts.ids)
+        total += _QUERY_CONCEPT_WEIGHT * concepts.weights @ self.concept_directions(concepts.ids)
         return unit(total).astype(np.float32)
 
     def centred(self, sums: Floats) -> Floats:
@@ -90,6 +92,7 @@ class Space:
         rows = self.word_rows(terms)
         offsets = self.model["variants.offsets"]
         starts, stops = offsets[np.maximum(rows, 0)], offsets[rows + 1]
+        bounded(stops - starts, len(self.model["variants.terms"]) + 1)
         entries = spans(starts, stops)
         found = Terms(self.model["variants.terms"][entries], self.model["variants.shares"][entries])
         return np.repeat(np.arange(len(terms)), stops - starts), found

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator, default_rng
@@ -16,7 +16,10 @@ from numpy.random import Generator, default_rng
 from tercet.arrays import Floats, Ints, distinct, offsets_of, spans
 from tercet.embedding.corpus import Shard
 from tercet.embedding.layout import padded_table
-from tercet.embedding.trainer import State, Trainer
+from tercet.embedding.state import State
+
+if TYPE_CHECKING:
+    from tercet.embedding.trainer import Trainer
 
 MERGES_PER_EPOCH = 4
 
@@ -27,7 +30,6 @@ class Change(NamedTuple):
     steps: Floats
 
 
-Rule = Callable[[Sequence[Change]], Change]
 Mapper = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterator[Any]]
 
 
@@ -59,7 +61,7 @@ class _Outcome(NamedTuple):
     targets: int
 
 
-def _train_shard(shared: tuple[Trainer, list[Floats]], task: _Task) -> _Outcome:
+def _train_shard(shared: tuple["Trainer", list[Floats]], task: _Task) -> _Outcome:
     trainer, before = shared
     tables = [padded_table(len(table), trainer.settings.dimensions) for table in before]
     for copy, table in zip(tables, before, strict=True):
@@ -88,10 +90,9 @@ def _select(shard: Shard, docs: Ints) -> Shard:
 class ShardedTrainer:
     """Stands in for a `Trainer`, whose own `train_range` does each shard's work."""
 
-    trainer: Trainer
+    trainer: "Trainer"
     shards: int
     map: Mapper
-    rule: Rule = adasum
 
     def train_range(
         self,
@@ -111,7 +112,7 @@ class ShardedTrainer:
         groups = np.split(order, done.searchsorted(np.linspace(0, done[-1], count + 1)[1:-1]))
         stretches = list(pairwise(np.linspace(*stretch, count + 1).tolist()))
         seeds = random.integers(2**63, size=count).tolist()
-        tables = [state.outputs] if state.inputs is state.outputs else [state.inputs, state.outputs]
+        tables = state.tables
         loss, targets = 0.0, 0
         for first in range(0, count, self.shards):
             numbers = [n for n in range(first, first + self.shards) if len(groups[n])]
@@ -130,6 +131,6 @@ class ShardedTrainer:
                 loss, targets = loss + outcome.loss, targets + outcome.targets
                 advance(len(task.shard.words))
             for place, table in enumerate(tables if outcomes else ()):
-                merged = self.rule([outcome.changes[place] for outcome in outcomes])
-                table[merged.rows] += merged.steps
+                rows, steps = adasum([outcome.changes[place] for outcome in outcomes])
+                table[rows] += steps
         return loss, targets

@@ -1,0 +1,85 @@
+"""Training in shards: AP under each rule for merging changes, and a cluster's speed-up."""
+
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+from common import COLLECTIONS, arguments, print_table
+from loopback import LoopbackCluster
+from scale import build, corpus_file
+
+import tercet
+from tercet import cluster
+from tercet.embedding import sharded
+
+
+def summed(changes):
+    rows, places = np.unique(np.concatenate([c.rows for c in changes]), return_inverse=True)
+    steps = np.zeros((len(rows), changes[0].steps.shape[1]), np.float32)
+    np.add.at(steps, places, np.concatenate([change.steps for change in changes]))
+    return sharded.Change(rows, steps)
+
+
+def averaged(changes):
+    rows, steps = summed(changes)
+    return sharded.Change(rows, steps / len(changes))
+
+
+RULES = {"Adasum": sharded.adasum, "Average": averaged, "Sum": summed}
+
+
+def average_precisions(data, names, address=None):
+    figures = []
+    for name in names:
+        folder = data / "collections" / name
+        with TemporaryDirectory() as scratch:
+            try:
+                with tercet.on_cluster(address):
+                    index = tercet.Index.build(folder, Path(scratch, name), threads=1)
+            except tercet.TercetError:  # training diverged
+                return [float("nan")] * 2
+            runs = (index.run(folder, ranker=ranker) for ranker in ("tercet", "semantic"))
+            figures.append([tercet.evaluate(folder, run)["AP"] for run in runs])
+    return [fmean(column) for column in zip(*figures, strict=True)]
+
+
+def quality(data, names, counts, rules):
+    rows = [["Local build", 1, *average_precisions(data, names)]]
+    with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), 2) as running:
+        for rule in rules:
+            for count in counts:
+                # More shards than workers simply queue, and give the same result.
+                slots = patch.object(cluster.Cluster, "slots", count)
+                with slots, patch.object(sharded, "adasum", RULES[rule]):
+                    rows.append([rule, count, *average_precisions(data, names, running.address)])
+    print_table(["Merged by", "Shards", "AP, `tercet`", "AP, `semantic`"], rows)
+
+
+def speed(data, documents):
+    with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), 0) as running:
+        corpus, seconds = corpus_file(data, documents, Path(scratch)), []
+        for _ in range(2):
+            running.add_workers(1)
+            options = "--threads", "1", "--cluster", running.address
+            seconds.append(build(corpus, Path(scratch, "index"), *options)[0])
+    row = [f"{documents:,}", *(f"{s:.0f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}x"]
+    print_table(["Documents", "One worker, s", "Two workers, s", "Speed-up"], [row])
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--collections", nargs="+", default=COLLECTIONS)
+    parser.add_argument("--shards", nargs="+", type=int, default=[2, 4, 8])
+    parser.add_argument("--rules", nargs="+", default=list(RULES))
+    parser.add_argument("--speed", type=int, metavar="DOCUMENTS", help="time builds instead")
+    options = parser.parse_args()
+    if options.speed:
+        speed(options.data, options.speed)
+    else:
+        quality(options.data, options.collections, options.shards, options.rules)
+
+
+if __name__ == "__main__":
+    main()

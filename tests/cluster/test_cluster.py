@@ -1,0 +1,94 @@
+import json
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from samples import command, topical_documents
+
+from tercet import Index, on_cluster, progress
+from tercet.embedding.sharded import Change, adasum
+
+QUERIES = ["shock wave", "heart failure dose", "yeast", "quokka"]
+
+
+def test_adasum_adds_unrelated_steps_and_averages_equal_ones():
+    first = Change(np.array([1, 4, 7]), np.float32([[2, 0], [3, 3], [1, 1]]))
+    second = Change(np.array([1, 4, 9]), np.float32([[0, 5], [3, 3], [0, 2]]))
+    merged = adasum([first, second])
+    assert merged.rows.tolist() == [1, 4, 7, 9]
+    assert merged.steps.tolist() == [[2, 5], [3, 3], [1, 1], [0, 2]]
+
+
+def assert_like_the_local_build(index, topical):
+    for ranker in ("bm25", "ql", "rm3"):
+        assert index.search_many(QUERIES, 50, ranker) == topical.search_many(QUERIES, 50, ranker)
+    assert index.info()["concepts"] == topical.info()["concepts"]
+    assert all(id.startswith("baking") for id in index.search("yeast", 45, "semantic").ids)
+
+
+def test_commands_on_a_cluster(cluster, topical, tmp_path):
+    def run(*words):
+        result = command(*words, cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+
+    (tmp_path / "corpus.jsonl").write_text("\n".join(map(json.dumps, topical_documents())))
+    (tmp_path / "topics.tsv").write_text("".join(f"{n}\t{q}\n" for n, q in enumerate(QUERIES)))
+    remote = ["--cluster", cluster.address]
+    run(
+        "index",
+        "corpus.jsonl",
+        "-o",
+        "index",
+        "--epochs",
+        8,
+        "--set",
+        "learning_rate=0.15",
+        *remote,
+    )
+    assert_like_the_local_build(Index.open(tmp_path / "index"), topical)
+    for name, options in [("here", []), ("there", remote)]:
+        run("run", "index", "topics.tsv", "-o", f"{name}.run", *options)
+        run(
+            "synthesize",
+            "index",
+            "--topics",
+            "topics.tsv",
+            "-o",
+            name,
+            "--generator",
+            "count",
+            *options,
+        )
+    for file in ("{}.run", "{}/0.json", "{}/2.svg"):
+        here, there = ((tmp_path / file.format(name)).read_text() for name in ("here", "there"))
+        assert here == there != ""
+
+
+def test_killing_a_worker_mid_build_loses_nothing(cluster, topical, tmp_path):
+    @contextmanager
+    def kill_in_second_epoch(description, total):
+        def advance(amount=1, note=None):
+            if note and note.startswith("epoch 2/"):
+                cluster.workers[0].kill()
+
+        yield advance
+
+    with on_cluster(cluster.address):
+        whole = Index.build(
+            topical_documents(), tmp_path / "whole", epochs=8, settings={"learning_rate": 0.15}
+        )
+        with progress.displayed_by(kill_in_second_epoch):
+            index = Index.build(
+                topical_documents(), tmp_path / "shaken", epochs=8, settings={"learning_rate": 0.15}
+            )
+    assert cluster.workers[0].poll() is not None
+    assert_like_the_local_build(index, topical)
+    assert np.array_equal(index.export("documents")[1], whole.export("documents")[1])
+
+
+def test_a_wrong_address_is_named(tmp_path):
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    result = command(
+        "index", "corpus.jsonl", "-o", "index", "--cluster", "no://127.0.0.1:1", cwd=tmp_path
+    )
+    assert result.returncode == 1 and "No Dask scheduler answers" in result.stderr

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from samples import numbered
+
+from tercet import Index
+
+TEXTS = ["red apple", "blue sea and sky", "green apple tree"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """A tiny untrained model with prompts, so that nothing is downloaded."""
+    library = pytest.importorskip("sentence_transformers", reason="needs the encoder extra")
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = ["?", "ask", "tell", *sorted({word for text in TEXTS for word in text.split()})]
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    weights = np.random.default_rng(0).random((len(words), 8), np.float32)
+    layer = library.models.StaticEmbedding(tokenizer, embedding_weights=weights)
+    made = library.SentenceTransformer(
+        modules=[layer], prompts={"query": "ask ", "document": "tell "}
+    )
+    folder = tmp_path_factory.mktemp("encoder")
+    made.save(str(folder), create_model_card=False)
+    return made, str(folder)
+
+
+@pytest.mark.parametrize("trained", ["tercet", "none"])
+def test_the_encoder_joins_the_fusion_with_its_own_prompts(model, tmp_path, trained):
+    made, folder = model
+    index = Index.build(numbered(TEXTS[:2]), tmp_path, model=trained, encoder=folder)
+    index.add([{"id": "2", "text": TEXTS[2]}])
+    vectors = made.encode(["ask apple", *(f"tell {t}" for t in TEXTS)], normalize_embeddings=True)
+    cosines = vectors[1:] @ vectors[0]
+    hits = index.search("apple", encoder_weight=0.5, feedback_documents=0)
+    shares = {int(hit.id): hit.parts["encoder"] for hit in hits}
+    assert shares == pytest.approx(dict(enumerate(0.5 * cosines / cosines.max())), abs=1e-5)
