@@ -1,8 +1,8 @@
 """Search results. Nothing is read from the stored text until it is asked for."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import Any, TextIO, overload
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import Any, TextIO, TypeVar, overload
 
 from tercet.ranking.collection import Collection
 from tercet.ranking.expanded import ExpandedQuery
@@ -11,6 +11,8 @@ from tercet.ranking.ranker import Ranking
 from tercet.ranking.snippets import Highlighter, Snippet, Span
 from tercet.ranking.spelling import suggestion
 from tercet.ranking.terms import Terms
+
+Result = TypeVar("Result")
 
 
 class Hit:
@@ -86,6 +88,17 @@ class Hit:
         return self._snippet
 
 
+def _reading(method: Callable[["Hits"], Result]) -> Callable[["Hits"], Result]:
+    """For what reads the index after the search, so that damage is named then too."""
+
+    @wraps(method)
+    def guarded(hits: "Hits") -> Result:
+        with hits.collection.snapshot.reading():
+            return method(hits)
+
+    return guarded
+
+
 class Hits(Sequence[Hit]):
     """A read-only list of hits, best first."""
 
@@ -109,6 +122,7 @@ class Hits(Sequence[Hit]):
         return list(self.ranking.scores.tolist())
 
     @property
+    @_reading
     def concepts(self) -> list[str]:
         """The labels of the concepts that the query names."""
         graph = self.collection.snapshot.graph
@@ -117,6 +131,7 @@ class Hits(Sequence[Hit]):
         return [graph.labels[concept] for concept in self.query.concepts.ids.tolist()]
 
     @cached_property
+    @_reading
     def expanded(self) -> ExpandedQuery:
         """The query as the ranker understood it, to edit and pass to `Index.search`."""
         snapshot, query = self.collection.snapshot, self.query
@@ -133,6 +148,7 @@ class Hits(Sequence[Hit]):
         words = written(query.words, earlier.words)
         return ExpandedQuery(query.typed, words, concepts, expansion, earlier.relevant)
 
+    @_reading
     def explain(self) -> dict[str, Any]:
         """The expanded query, its concepts' labels, and the typed words that no document has."""
         expanded, graph = self.expanded, self.collection.snapshot.graph
@@ -160,12 +176,13 @@ class Hits(Sequence[Hit]):
         write_csv(file, own + [f"metadata.{n}" if n in own else n for n in names], rows)
 
     @cached_property
+    @_reading
     def suggestion(self) -> str | None:
         """The query with its misspelt words mended, if it has any."""
-        with self.collection.snapshot.reading():
-            return suggestion(self.query)
+        return suggestion(self.query)
 
     @property
+    @_reading
     def message(self) -> str | None:
         """Why nothing was found, if nothing was."""
         if len(self):
@@ -174,9 +191,8 @@ class Hits(Sequence[Hit]):
         signs = {clause.sign for clause in query.syntax.clauses} if query.syntax else set()
         if not len(query.tokens.ids) and signs <= {"-"}:
             return "The query only excludes words." if signs else "The query has no words in it."
-        with self.collection.snapshot.reading():
-            if query.unknown and not len(query.words):
-                return f"No document has any of these words: {', '.join(query.unknown)}."
+        if query.unknown and not len(query.words):
+            return f"No document has any of these words: {', '.join(query.unknown)}."
         if signs - {""}:
             return "No document matches. Quoted and +words are required, and -words are excluded."
         if query.allowed is not None and query.allowed is not query.snapshot.live:
