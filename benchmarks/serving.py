@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,7 +21,7 @@ import tercet
 from tercet.formats.documents import read_documents
 
 CLIENTS = 32
-QUERIES = 2000
+WARM_UP = 200
 MIX = {"search": 80, "complete": 10, "document": 5, "similar": 4.5, "synthesis": 0.5}
 COMMAND = [sys.executable, "-m", "tercet"]
 
@@ -66,12 +67,13 @@ async def rate(port, server, queries):
             status, body = await client.get("search", q=query)
             assert status == 200, body
 
-    waiting = iter(queries[QUERIES:][:500])
+    waiting = iter(queries[:WARM_UP])
     await together(port, work)
-    waiting = iter(queries[:QUERIES])
+    waiting = iter(timed := queries[WARM_UP:])
     began, used = time.perf_counter(), processor_time(server)
     await together(port, work)
-    return QUERIES / (time.perf_counter() - began), (processor_time(server) - used) / QUERIES
+    elapsed, used = time.perf_counter() - began, processor_time(server) - used
+    return len(timed) / elapsed, used / len(timed)
 
 
 def processor_time(server):
@@ -86,12 +88,12 @@ def library_costs(folder, queries):
     costs = []
     for work in (lambda i, q: i.search(q, 11), lambda i, q: search(i, SearchRequest(q=q))):
         index = tercet.Index.open(folder)
-        for query in queries[QUERIES:][:100]:
+        for query in queries[:WARM_UP:4]:
             work(index, query)
         began = time.process_time()
-        for query in queries[:QUERIES:4]:
+        for query in (timed := queries[WARM_UP::4]):
             work(index, query)
-        costs.append((time.process_time() - began) / (QUERIES / 4))
+        costs.append((time.process_time() - began) / len(timed))
     return costs
 
 
@@ -160,13 +162,19 @@ async def endure(port, server, folder, documents, seconds):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--seconds", type=int, default=60, help="of mixed load; 0 leaves it out")
+    parser.add_argument("--queries", type=int, default=4000, help="titles to time as queries")
+    parser.add_argument("--index", type=Path, help="an index of SciFact to copy, not build")
     options = parser.parse_args()
     source = options.data / "collections" / "scifact"
     documents = list(read_documents(source))
     queries = list(dict.fromkeys(document.title for document in documents))
+    queries = queries[: WARM_UP + options.queries]
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "scifact")
-        subprocess.run([*COMMAND, "index", source, "-o", folder], check=True)
+        if options.index:
+            shutil.copytree(options.index, folder)
+        else:
+            subprocess.run([*COMMAND, "index", source, "-o", folder], check=True)
         ranking, reply = library_costs(folder, queries)
         with serving(folder) as (port, server):
             per_second, whole = asyncio.run(rate(port, server, queries))

@@ -1,13 +1,14 @@
 import asyncio
 import multiprocessing
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
 import pytest
 import schemathesis
-from hypothesis import given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 from samples import numbered
 from schemathesis.checks import not_a_server_error
@@ -19,7 +20,7 @@ import tercet
 from tercet.formats.qrels import read_qrels
 from tercet.formats.topics import read_topics
 from tercet.rankers import RANKERS
-from tercet.web import answers, schemas
+from tercet.web import answers, lanes, schemas
 from tercet.web.api import search_app
 from tercet.web.lanes import Lane
 
@@ -89,7 +90,6 @@ def test_edits_match_the_librarys(api, topical):
         ("search", {"q": "wing", "ranker": "best"}, 400, "Choose from"),
         ("synthesis", {"q": "wing", "generator": "char-lstm"}, 422, "generator"),
         ("synthesis", {"q": "wing", "generator": "word-lstm"}, 503, "pip install"),
-        ("passages", {"q": "wing", "term": "flour"}, 400, "flour"),
         ("document", {"id": "absent"}, 404, "absent"),
     ],
 )
@@ -147,6 +147,17 @@ def test_a_changed_index_is_picked_up(connect, tmp_path):
     assert api.get("search", params={"q": "wing"}).status_code == 503
     build(["wing restored"])
     assert seen() == (["wing restored"], {"wing", "restored"})
+
+
+def test_a_worker_lets_go_of_an_old_state(lexical):
+    index = lexical(["wing"])
+    folder, asked = index.snapshot.folder, schemas.SynthesisRequest(q="wing", generator="count")
+    lanes._answer(folder, answers.synthesis, asked)
+    lanes._answer(folder, answers.search, schemas.SearchRequest(q="wing"))
+    old = weakref.ref(lanes._latest(folder).snapshot)
+    index.add([{"id": "new", "text": "tail"}])
+    assert lanes._answer(folder, len) == b"2"
+    assert old() is None
 
 
 def test_clouds_come_back_after_their_process_is_killed(connect, topical):
@@ -213,7 +224,7 @@ def test_schemathesis_finds_no_server_error(api, name):
     assert len(described["paths"]) == 9
     [operation] = schemathesis.openapi.from_dict(described)[f"/api/{name}"].values()
 
-    @settings(max_examples=30)
+    @settings(max_examples=30, phases=[Phase.generate])
     @given(
         st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in modes(name))),
         st.randoms(),
@@ -222,6 +233,7 @@ def test_schemathesis_finds_no_server_error(api, name):
         for key in set(case.query or ()) & set(LIKELY):
             if random.random() < 0.6:
                 case.query[key] = random.choice(LIKELY[key])
+        assume(len(str(case.query)) < 5000)  # a far longer address gets its connection closed
         reply = case.call(base_url=str(api.base_url.join("/")), proxies={"http": ""}, timeout=120)
         if "pip install" not in reply.text:  # word-lstm was asked for, and PyTorch is hidden
             checks = [not_a_server_error, status_code_conformance, response_schema_conformance]

@@ -228,7 +228,7 @@ def test_markup_stays_text(page, served, without_torch, tmp_path):
          "text": f"😀😀 The wing of plane {n} holds {markup} and more than that."}
         for n in range(3)
     ]  # fmt: skip
-    index = tercet.Index.build(documents, tmp_path / "<i>", knowledge=glossary, threads=1)
+    index = tercet.Index.build(documents, tmp_path / "<i>", knowledge=glossary, mining=False)
     page.goto(served(search_app(index.snapshot.folder, workers=1)))
     page.locator("#query").fill("L<im")
     expect(page.locator("#suggestions li").first).to_have_text(f"L{markup}")

@@ -1,6 +1,7 @@
 """`tercet serve`."""
 
 import os
+import signal
 from typing import Annotated
 
 import typer
@@ -41,4 +42,6 @@ def serve(
     server = import_extra("tercet.web.server", "web", "The search page")
     from tercet.web.api import search_app
 
-    server.serve(search_app(index, workers), host, port, token)
+    app = search_app(index, workers)
+    signal.set_wakeup_fd(-1)  # on Ctrl-C, let the server stop its workers before the process ends
+    server.serve(app, host, port, token)

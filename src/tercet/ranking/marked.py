@@ -1,5 +1,6 @@
 """A stored document, with its concept mentions and a query's words as spans of characters."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,27 +53,28 @@ def marked_document(snapshot: Snapshot, doc: int, words: Ints, limit: int | None
     """
     segment, local = snapshot.place(doc)
     document, graph = snapshot.document(doc), snapshot.graph
-    forms = segment.words.ids[slice(*segment.words.offsets[local : local + 2])]
-    body = int(segment.words.title_sizes[local])
-    matching = np.isin(segment.text["primary"][forms], words)
-    matching |= np.isin(segment.text["secondary"][forms], words)
-    mentions = token_mentions(segment, local)
+    first, last = segment.words.offsets[local : local + 2].tolist()
+    body = first + int(segment.words.title_sizes[local])
+    mentions = [(first + a, first + b, concept) for a, b, concept in token_mentions(segment, local)]
     concepts: dict[str, Concept] = {}
 
-    def marks(text: str, first: int, last: int) -> Marks:
-        spans = _spans(segment, text, forms[first:last], limit)
-        last, found = first + len(spans), []
+    def marks(begin: int, end: int) -> Marks:
+        if limit is not None:
+            end = bisect_right(range(end), limit, begin, key=lambda token: segment.span(token)[1])
+        found = []
         for start, stop, concept in mentions:
-            if graph is not None and first <= start < stop <= last:
+            if graph is not None and begin <= start and stop <= end:
                 id = graph.ids[concept]
-                found.append(Mention(spans[start - first][0], spans[stop - 1 - first][1], id))
+                found.append(Mention(segment.span(start)[0], segment.span(stop - 1)[1], id))
                 if id not in concepts:
                     about = graph.labels[concept], graph.definitions[concept]
                     concepts[id] = Concept(*about, bool(graph.is_mined(concept)))
-        return Marks(found, [spans[token] for token in np.flatnonzero(matching[first:last])])
+        forms = segment.words.ids[begin:end]
+        matching = np.isin(segment.text["primary"][forms], words)
+        matching |= np.isin(segment.text["secondary"][forms], words)
+        return Marks(found, list(map(segment.span, (begin + np.flatnonzero(matching)).tolist())))
 
-    title, text = marks(document.title, 0, body), marks(document.text, body, len(forms))
-    return MarkedDocument(document, title, text, concepts)
+    return MarkedDocument(document, marks(first, body), marks(body, last), concepts)
 
 
 def spans_of_word(analyzer: Analyzer, text: str, word: str) -> list[Span]:
@@ -92,11 +94,3 @@ def token_mentions(segment: Segment, local: int) -> list[tuple[int, int, int]]:
     starts = segment.mentions["starts"][places]
     columns = starts, starts + segment.mentions["lengths"][places], segment.concepts.ids[places]
     return sorted(zip(*(column.tolist() for column in columns), strict=True))
-
-
-def _spans(segment: Segment, text: str, forms: Ints, limit: int | None) -> list[Span]:
-    # Each token starts at a character of its own, so `limit` characters hold no more tokens.
-    ids = forms[:limit].tolist()
-    written = {form: segment.forms[form] for form in set(ids)}
-    spans = locate_forms(text, map(written.__getitem__, ids))
-    return spans if limit is None else [span for span in spans if span[1] <= limit]

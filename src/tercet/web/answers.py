@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from functools import lru_cache
 from importlib import import_module
 from time import perf_counter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from starlette.exceptions import HTTPException
 
@@ -29,6 +29,8 @@ from tercet.web.schemas import (
 Json = dict[str, Any]
 
 _PASSAGES = 30
+_KEPT = 16
+_recent: WeakKeyDictionary[Index, dict[object, Synthesis]] = WeakKeyDictionary()
 
 
 def about(index: Index) -> Json:
@@ -137,16 +139,17 @@ def judgements(judged: list[Judged]) -> Json:
 
 
 def _synthesis_for(index: Index, asked: SynthesisRequest) -> Synthesis:
-    generator = None if asked.generator == "default" else asked.generator
-    return _synthesize(index, asked.q, generator, _still_present(index, asked), tuple(asked.where))
-
-
-@lru_cache(maxsize=8)
-def _synthesize(
-    index: Index, query: str, generator: str | None, chosen: tuple[str, ...], where: tuple[str, ...]
-) -> Synthesis:
-    """Kept, since a cloud's passages are asked for soon after it."""
-    return index.synthesize(query, generator=generator, documents=chosen or None, where=where)
+    """The last few are kept, since a cloud's passages are asked for soon after it."""
+    recent, chosen = _recent.setdefault(index, {}), _still_present(index, asked)
+    key = asked.q, asked.generator, chosen, tuple(asked.where)
+    if key not in recent:
+        generator = None if asked.generator == "default" else asked.generator
+        recent[key] = index.synthesize(
+            asked.q, generator=generator, documents=chosen or None, where=asked.where
+        )
+        if len(recent) > _KEPT:
+            del recent[next(iter(recent))]
+    return recent[key]
 
 
 def _concept_labels(hits: Hits) -> dict[str, str]:

@@ -5,6 +5,7 @@ its NumPy calls.
 """
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -22,6 +23,7 @@ from starlette.requests import Request
 from tercet import jit
 from tercet.errors import TercetError
 from tercet.index import Index
+from tercet.store.manifest import MANIFEST
 
 
 class Lane:
@@ -73,17 +75,20 @@ class Lane:
         return self._pool
 
 
-_opened: dict[Path, Index] = {}
+_opened: dict[Path, tuple[bytes, Index]] = {}
 
 
 def _latest(folder: Path) -> Index:
     try:
-        if folder not in _opened or not _opened[folder].is_current():
-            _opened[folder] = Index.open(folder)
+        # Comparing bytes is far quicker than `Index.is_current`, which parses them.
+        manifest = (folder / MANIFEST).read_bytes()
+        if folder not in _opened or _opened[folder][0] != manifest:
+            _opened[folder] = manifest, Index.open(folder)
+            gc.collect()  # the old state refers to itself, and holds its files open until then
     except (TercetError, OSError) as error:
         # The old state is no fallback: it may show documents that were since deleted.
         raise TercetError(f"The index cannot be read now. {error}") from error
-    return _opened[folder]
+    return _opened[folder][1]
 
 
 def _answer(folder: Path, work: Callable[..., object], *arguments: Any) -> bytes:
