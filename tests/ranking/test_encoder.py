@@ -11,13 +11,14 @@ TEXTS = ["red apple", "blue sea and sky", "green apple tree"]
 def model(tmp_path_factory):
     """A tiny untrained model with prompts, so that nothing is downloaded."""
     library = pytest.importorskip("sentence_transformers", reason="needs the encoder extra")
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     words = ["?", "ask", "tell", *sorted({word for text in TEXTS for word in text.split()})]
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "?"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     weights = np.random.default_rng(0).random((len(words), 8), np.float32)
-    layer = library.models.StaticEmbedding(tokenizer, embedding_weights=weights)
+    layer = StaticEmbedding(tokenizer, embedding_weights=weights)
     made = library.SentenceTransformer(
         modules=[layer], prompts={"query": "ask ", "document": "tell "}
     )

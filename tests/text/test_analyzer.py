@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tercet.errors import InputError
-from tercet.text import scanner
+from tercet.text import numbering, scanner
 from tercet.text.analyzer import Analyzer
-from tercet.text.tokens import CLOSING, COMMA, HYPHEN, LETTER_MARK, OPENING, SENTENCE, concatenate
+from tercet.text.numbering import concatenate
+from tercet.text.tokens import CLOSING, COMMA, HYPHEN, LETTER_MARK, OPENING, SENTENCE
 
 ENGLISH = Analyzer()
 AWKWARD = st.text(
@@ -59,7 +60,7 @@ def test_compiled_and_interpreted_scans_agree(texts):
     results = []
     for mode in ("interpreted", "compiled"):
         with pytest.MonkeyPatch.context() as patch:
-            for kernel in (scanner._split, scanner._number):
+            for kernel in (scanner._split, numbering._number):
                 patch.setattr(kernel, "sized", lambda steps, k=kernel, m=mode: getattr(k, m))
             tokens = scanner.scan(texts)
         results.append(

@@ -21,7 +21,8 @@ from tercet.store.pack import Pack
 from tercet.store.segment import Segment, concept_arrays
 from tercet.store.snapshot import Snapshot
 from tercet.store.transaction import Transaction
-from tercet.text.tokens import Tokens, concatenate
+from tercet.text.numbering import concatenate
+from tercet.text.tokens import Tokens
 
 MINING_TOKENS = 30_000_000
 """A larger collection is mined from an even sample of its documents."""

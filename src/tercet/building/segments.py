@@ -17,7 +17,8 @@ from tercet.store.stored import Row, StoredWriter
 from tercet.store.transaction import Transaction
 from tercet.store.vocabulary import Vocabulary, VocabularyWriter
 from tercet.text.analyzer import Analyzer
-from tercet.text.tokens import Tokens, concatenate
+from tercet.text.numbering import concatenate
+from tercet.text.tokens import Tokens
 
 BATCH_CHARACTERS = 4_000_000
 SEGMENT_TOKENS = 32_000_000

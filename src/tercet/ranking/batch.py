@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, offsets_of, owners
+from tercet.arrays import Floats, Ints, locate, offsets_of, owners
 from tercet.jit import kernel
 from tercet.ranking.query import Allowed
 from tercet.ranking.ranker import Ranking
@@ -49,37 +49,51 @@ def _sift(docs: Ints, scores: Floats, size: int, doc: int, score: float) -> None
 
 
 @kernel()
-def _add_all(
-    docs: Ints, counts: Ints, ceiling: float, norms: Floats, sums: Floats, seen: Ints, count: int
-) -> int:
+def _saturate(docs: Ints, counts: Ints, norms: Floats, shares: Floats) -> float:
+    """Fill in what each posting earns of its term's ceiling, and return the most."""
+    most = 0.0
     for posting in range(len(docs)):
-        doc = np.uint32(docs[posting])
-        if doc < len(sums) and count < len(seen):  # stored numbers may be damaged
-            before = sums[doc]
-            sums[doc] = before + counts[posting] / (counts[posting] + norms[doc]) * ceiling
-            seen[count] = doc
-            count += (before == 0) & (sums[doc] != 0)
+        doc, count = docs[posting], counts[posting]
+        if not (0 <= doc < len(norms) and count > 0 and norms[doc] >= 0):
+            raise ValueError("a posting is out of range")  # the loops below rely on this
+        shares[posting] = count / (count + norms[doc])
+        most = max(most, shares[posting])
+    return most
+
+
+@kernel()
+def _add_all(
+    docs: Ints, shares: Floats, ceiling: float, least: float, sums: Floats, seen: Ints, count: int
+) -> int:
+    """Add a term everywhere, but take on a new document only if it gains `least`."""
+    for posting in range(len(docs)):
+        doc, gain = np.uint32(docs[posting]), shares[posting] * ceiling
+        before = sums[doc]
+        is_new = (before == 0) & (gain > least)
+        sums[doc] = before + gain * ((before > 0) | is_new)
+        seen[np.uint32(count)] = doc
+        count += is_new
     return count
 
 
 @kernel()
 def _add_to_seen(
-    docs: Ints, counts: Ints, ceiling: float, norms: Floats, sums: Floats, seen: Ints, count: int
+    docs: Ints, shares: Floats, ceiling: float, sums: Floats, seen: Ints, count: int
 ) -> None:
     if count * _PROBE_COST > len(docs):
         for posting in range(len(docs)):
             doc = np.uint32(docs[posting])
-            if doc < len(sums) and sums[doc] > 0:
-                sums[doc] += counts[posting] / (counts[posting] + norms[doc]) * ceiling
+            if sums[doc] > 0:
+                sums[doc] += shares[posting] * ceiling
         return
     for place in range(count):
         doc, posting, width = seen[place], 0, len(docs)
         while width > 1:
             half = width >> 1
-            posting += half * (docs[posting + half] <= doc)
+            posting += half * (docs[np.uint32(posting + half)] <= doc)
             width -= half
         if docs[posting] == doc:
-            sums[doc] += counts[posting] / (counts[posting] + norms[doc]) * ceiling
+            sums[doc] += shares[posting] * ceiling
 
 
 @kernel()
@@ -87,46 +101,50 @@ def _prune(seen: Ints, count: int, sums: Floats, least: float) -> int:
     kept = 0
     for place in range(count):
         doc = seen[place]
-        seen[kept] = doc
+        seen[np.uint32(kept)] = doc
         stays = sums[doc] >= least
         kept += stays
-        sums[doc] = sums[doc] if stays else 0.0
+        sums[doc] *= stays
     return kept
 
 
 @kernel()
 def _search(
-    offsets: Ints,
-    starts: Ints,
-    stops: Ints,
-    ceilings: Floats,
-    docs: Ints,
-    counts: Ints,
-    norms: Floats,
+    terms: tuple[Ints, Ints, Ints, Ints, Floats],
+    postings: tuple[Ints, Ints, Floats, Floats, Floats],
     sums: Floats,
     seen: Ints,
     found: Ints,
     scores: Floats,
 ) -> None:
+    offsets, places, starts, stops, ceilings = terms
+    docs, counts, norms, shares, tops = postings
     for query in range(len(found)):
         best_docs, best_scores = found[query], scores[query]
         count, spent, rest, bar = 0, 0.0, 0.0, 0.0
         for term in range(offsets[query], offsets[query + 1]):
-            rest += ceilings[term]
+            where, place = slice(starts[term], stops[term]), places[term]
+            if not tops[place]:
+                tops[place] = _saturate(docs[where], counts[where], norms, shares[where])
+            rest += ceilings[term] * tops[place]
         slack = rest * _SLACK
         for term in range(offsets[query], offsets[query + 1]):
             where, ceiling = slice(starts[term], stops[term]), ceilings[term]
-            if bar <= rest + slack < spent and count >= len(best_docs):
+            most = ceiling * tops[places[term]]
+            # Raising the bar takes a pass over those seen, which a short list would not repay.
+            if bar <= rest < 2 * spent and 8 * len(best_docs) <= count <= len(docs[where]):
                 _select(seen, count, sums, best_docs, best_scores)
-                bar = best_scores[0]
-            if bar <= rest + slack:
-                count = _add_all(docs[where], counts[where], ceiling, norms, sums, seen, count)
+                bar = best_scores[0] - slack
+            if bar <= rest:
+                least = max(bar - (rest - most), 0.0)
+                count = _add_all(docs[where], shares[where], ceiling, least, sums, seen, count)
             elif len(docs[where]):
-                count = _prune(seen, count, sums, bar - rest - slack)
-                _add_to_seen(docs[where], counts[where], ceiling, norms, sums, seen, count)
-            spent, rest = spent + ceiling, rest - ceiling
+                count = _prune(seen, count, sums, bar - rest)
+                _add_to_seen(docs[where], shares[where], ceiling, sums, seen, count)
+            spent, rest = spent + most, rest - most
         _select(seen, count, sums, best_docs, best_scores)
-        _prune(seen, count, sums, np.inf)
+        for place in range(count):
+            sums[seen[place]] = 0
         for size in range(len(best_docs) - 1, 0, -1):
             doc, score = best_docs[size], best_scores[size]
             best_docs[size], best_scores[size] = best_docs[0], best_scores[0]
@@ -146,18 +164,20 @@ def bm25_batch(
     weights = np.fromiter(chain.from_iterable(map(dict.values, queries)), np.float64, len(ids))
     ceilings = weighting.ceilings(Terms(ids, weights))
     order = np.lexsort((-ceilings, owners(offsets)))
-    # An endless norm earns nothing, which leaves a document out.
-    norms = weighting.norms if allowed is None else np.where(allowed, weighting.norms, np.inf)
-    parts = []
-    for base, layer in zip(field.bases.tolist(), field.layers, strict=False):
-        postings, size = layer.postings, len(layer.lengths)
-        found = np.zeros((len(queries), min(k, size)), np.int32)
-        scores = np.zeros(found.shape)
-        terms = offsets, *postings.bounds(ids[order]), ceilings[order]
-        index = postings.docs, postings.frequencies, norms[base : base + size]
-        if len(postings.docs) != len(postings.frequencies) or len(index[2]) != size:
+    ids, ceilings, parts = ids[order], ceilings[order], []
+    for base, layer, memo in zip(field.bases.tolist(), field.layers, weighting.memos, strict=False):
+        postings, docs = layer.postings, slice(base, base + len(layer.lengths))
+        norms = weighting.norms[docs]
+        if len(postings.docs) != len(postings.frequencies):
             raise ValueError("a segment's arrays disagree in length")
-        _search(*terms, *index, np.zeros(size), np.zeros(size + 1, np.int32), found, scores)
+        # A sum that starts below zero is never added to, which leaves its document out.
+        sums = np.zeros(len(norms)) if allowed is None else np.where(allowed[docs], 0.0, -1.0)
+        found = np.zeros((len(queries), min(k, len(norms))), np.int32)
+        scores, seen = np.zeros(found.shape), np.zeros(len(norms) + 1, np.uint32)
+        terms = offsets, locate(postings.terms, ids), *postings.bounds(ids), ceilings
+        _search(
+            terms, (postings.docs, postings.frequencies, norms, *memo), sums, seen, found, scores
+        )
         parts.append((found + base, scores))
     found, scores = (np.hstack(columns) for columns in zip(*parts, strict=True))
     if len(parts) > 1:

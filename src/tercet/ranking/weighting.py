@@ -41,6 +41,15 @@ class Weighting:
         average = total / field.documents if total else 1.0
         return self.k1 * (1 - self.b + self.b * lengths / average)
 
+    @cached_property
+    def memos(self) -> list[tuple[Floats, Floats]]:
+        """For each segment, room for its postings' saturations and each term's highest.
+
+        Batches fill in the terms that they use; the rest is never touched, and takes no memory.
+        """
+        postings = [layer.postings for layer in self.field.layers]
+        return [(np.zeros(len(p.docs)), np.zeros(len(p.terms) + 1)) for p in postings]
+
     def idf(self, terms: Ints) -> Floats:
         return idf(self.field.documents, self.field.counts(terms)[0])
 

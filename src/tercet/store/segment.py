@@ -94,7 +94,7 @@ def text_arrays(
     primary = term_ids[lexicon.primary]
     secondary = np.where(lexicon.secondary < 0, -1, term_ids[lexicon.secondary]).astype(np.int32)
     items = Items(tokens.ids, primary, secondary, tokens.offsets, title_sizes)
-    words = _layer_arrays(items, np.flatnonzero(lexicon.stop[tokens.ids]))
+    words = _layer_arrays(items, np.flatnonzero(lexicon.stop.take(tokens.ids)))
     words["content"] = np.where(lexicon.stop, -1, primary).astype(np.int32)
     return {
         **nest("ids", StringTable.build(ids).arrays),

@@ -1,4 +1,4 @@
-"""Splits text into tokens, and numbers their distinct forms."""
+"""Splits text into tokens."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ import numpy as np
 
 from tercet.arrays import Array, Ints, offsets_of
 from tercet.jit import kernel
+from tercet.text.numbering import code_points, number_forms
 from tercet.text.tokens import (
     CLOSING,
     COMMA,
@@ -68,11 +69,11 @@ def is_unspaced(character: str) -> bool:
 
 
 def _classes_of(points: Ints) -> Array:
-    classes = _classes[points]
+    classes = _classes.take(points.view(np.int32))
     if not classes.all():
         for point in set(points[classes == 0].tolist()):
             _classes[point] = _classify(chr(point))
-        classes = _classes[points]
+        classes = _classes.take(points.view(np.int32))
     return classes
 
 
@@ -158,42 +159,9 @@ def _split(
         offsets[text + 1] = count
 
 
-@kernel()
-def _number(points: Ints, starts: Ints, ends: Ints, slots: Ints, pool: Ints, ids: Ints) -> int:
-    """Number distinct tokens through a hash table, and return how much of `pool` they fill.
-
-    The pool holds each form once, followed by a zero. A slot holds a form's place in the pool
-    plus one, and its number.
-    """
-    mask, forms, filled = len(slots) - 1, 0, 0
-    for token in range(len(starts)):
-        start = int(starts[token])
-        length = int(ends[token]) - start
-        code = 0
-        for step in range(length):
-            code = ((code ^ int(points[start + step])) * 0x2C9277B5) & 0xFFFFFFFF
-        slot = (code ^ (code >> 15)) & mask
-        while slots[slot, 0]:
-            known, same = int(slots[slot, 0]) - 1, 0
-            while same < length and pool[known + same] == points[start + same]:
-                same += 1
-            if same == length and pool[known + length] == 0:
-                break
-            slot = (slot + 1) & mask
-        if not slots[slot, 0]:
-            slots[slot, 0], slots[slot, 1] = filled + 1, forms
-            for step in range(length):
-                pool[filled + step] = points[start + step]
-            filled += length + 1
-            forms += 1
-        ids[token] = slots[slot, 1]
-    return filled
-
-
 def scan(texts: Sequence[str]) -> Tokens:
     """Tokenise a batch, which should stay within some millions of characters."""
-    joined = " ".join([*texts, " " * _LOOKAHEAD])
-    points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+    points = code_points(" ".join([*texts, " " * _LOOKAHEAD]))
     bounds = offsets_of([len(text) + 1 for text in texts])
     size = len(points)
     starts, ends, gaps = (
@@ -205,12 +173,8 @@ def scan(texts: Sequence[str]) -> Tokens:
     _split.sized(size)(_classes_of(points), bounds, starts, ends, gaps, offsets)
 
     count = int(offsets[-1])
-    starts, ends, ids = starts[:count], ends[:count], np.empty(count, np.int32)
-    slots = np.zeros((1 << (count + count // 4).bit_length(), 2), np.int32)
-    pool = np.zeros(2 * size + count, np.uint32)  # pairs of characters overlap
-    filled = _number.sized(size)(points, starts, ends, slots, pool, ids)
-    forms = str(pool[:filled].data, "utf-32-le").split("\0")[:-1]
-
+    starts, ends = starts[:count], ends[:count]
+    forms, ids = number_forms(points, starts, ends)
     origins = np.repeat(bounds[:-1].astype(np.int32), np.diff(offsets))
     return Tokens(forms, ids, gaps[:count].copy(), offsets, starts - origins, ends - origins)
 

@@ -1,9 +1,6 @@
 """Tokenised text as integer arrays: the one input of postings, mining, linking and training."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from tercet.arrays import Ints, offsets_of, spans
 
@@ -57,23 +54,3 @@ class Tokens:
         firsts, lasts = self.offsets[texts], self.offsets[texts + 1]
         places = spans(firsts, lasts)
         return Tokens(self.forms, self.ids[places], self.gaps[places], offsets_of(lasts - firsts))
-
-
-def concatenate(batches: Iterable[Tokens]) -> Tokens:
-    """Join batches under one list of forms. They keep their `starts`, if all have them."""
-    numbers: dict[str, int] = {}
-    ids: list[Ints] = [np.empty(0, np.int32)]
-    gaps: list[Ints] = [np.empty(0, np.uint8)]
-    lengths: list[Ints] = [np.empty(0, np.int64)]
-    starts: list[Ints] = [np.empty(0, np.uint16)]
-    for batch in batches:
-        renumbered = [numbers.setdefault(form, len(numbers)) for form in batch.forms]
-        ids.append(np.array(renumbered, np.int32).take(batch.ids))
-        gaps.append(batch.gaps)
-        if batch.starts is not None:
-            is_short = batch.starts.max(initial=0) <= np.iinfo(np.uint16).max
-            starts.append(batch.starts.astype(np.uint16) if is_short else batch.starts)
-        lengths.append(np.diff(batch.offsets))
-    offsets = offsets_of(np.concatenate(lengths))
-    located = np.concatenate(starts) if len(starts) == len(ids) else None
-    return Tokens(list(numbers), np.concatenate(ids), np.concatenate(gaps), offsets, located)
