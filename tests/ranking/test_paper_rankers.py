@@ -127,7 +127,7 @@ def test_dropped_terms_stay_out(topical):
 
 
 def test_without_concepts_nothing_is_added_and_the_user_is_told(pv, caplog):
-    plain = pv.search("wing drag", ranker="ql", mu=2500).ids
+    plain = pv.search("wing drag", ranker="ql", mu=round(4 * pv.info()["tokens"] / len(pv))).ids
     for ranker in ("expand-concepts", "lm-qe", "expand-concepts"):
         assert pv.search("wing drag", ranker=ranker).ids == plain
     assert len(caplog.records) == 2 and "no concept" in caplog.text

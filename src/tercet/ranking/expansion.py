@@ -27,7 +27,8 @@ class Interpolated(Ranker):
     """The original query's share."""
     terms: int = parameter(20, high=_MOST_TERMS)
     """How many terms are added: the paper's m."""
-    mu: float = parameter(2500.0, low=1e-6)
+    mu: float = parameter(0.0)
+    """Dirichlet smoothing; 0 lets it follow the documents' length."""
 
     def likeliest(
         self,
@@ -38,13 +39,19 @@ class Interpolated(Ranker):
     ) -> Ranking:
         """Rank by a sum of log-likelihoods. A concept counts as one more token of the text."""
         snapshot = collection.snapshot
+        mu = max(self.mu or fitting_mu(snapshot.words), 1e-6)
         parts, matching = {}, np.zeros(snapshot.size, np.bool_)
         for name, (field, terms) in models.items():
             if len(terms):
-                parts[name], matched = log_likelihoods(field, terms, snapshot.words, self.mu)
+                parts[name], matched = log_likelihoods(field, terms, snapshot.words, mu)
                 matching |= matched
         ranking = top(sum(parts.values(), np.zeros(snapshot.size)), matching, allowed, k)
         return ranking._replace(parts={name: part[ranking.docs] for name, part in parts.items()})
+
+
+def fitting_mu(words: Field) -> float:
+    """Indri's 2500 suits long articles, and would drown an abstract's own words."""
+    return float(min(max(round(4 * words.total_length / max(words.documents, 1)), 1), 2500))
 
 
 def warn_once(collection: Collection, message: str) -> None:

@@ -29,7 +29,7 @@ RUN_WEIGHT = 0.3
 class Rerank(Bm25Settings):
     """BM25's best documents, mixed with the cosine of an inferred query vector."""
 
-    alpha: float = parameter(0.8, high=1)
+    alpha: float = parameter(0.9, high=1)
     """BM25's share."""
     depth: int = parameter(2000, low=1)
     """How many documents are re-ranked, or `k` if that is more."""

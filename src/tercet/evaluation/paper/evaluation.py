@@ -19,10 +19,10 @@ from tercet.evaluation.systems import GRIDS, System
 from tercet.evaluation.tuning import Trial
 from tercet.formats.topic_ids import match_topics
 from tercet.index import Index
+from tercet.ranking.expansion import fitting_mu
 
 PAPER_MEASURES = ("AP", "R@1000")
 
-_INDRI_MU = 2500
 _ROBUST04_ERRORS = {
     "TF-IDF": 7.2, "Averaged word vectors": 9.6, "PV": 7.9, "SD2V": 8.3, "SD2VR": 6.3,
 }  # fmt: skip
@@ -54,6 +54,7 @@ class Paper:
         self.epochs = epochs_for(index.snapshot) if epochs is None else epochs
         self.threads = 1 if threads is None else threads  # on one, training repeats exactly
         self.topic = None if topic is None else match_topics([topic], trial.topics).get(topic)
+        self.mu = fitting_mu(index.snapshot.words)
         self.models: dict[str, Index] = {}
         # Whatever can be refused is refused before the long work.
         BuildOptions(overrides={"epochs": self.epochs, "seed": trial.seed}, threads=self.threads)
@@ -70,7 +71,7 @@ class Paper:
             self.index.snapshot, scratch, self.epochs, self.trial.seed, self.threads
         )
         self.models = models
-        systems = [System("QL", models["PV"], "ql", {"mu": [_INDRI_MU]})]
+        systems = [System("QL", models["PV"], "ql", {"mu": [self.mu]})]
         for name in _ROBUST04_RESULTS:
             model, ranker = ("SD2V", "lm-qe") if name == "LM-QE" else name.split()
             systems.append(System(name, models[model], ranker, GRIDS[ranker]))
@@ -167,7 +168,7 @@ class Paper:
             "table2",
             "Table 2: re-ranking and query expansion",
             "Re-ranking starts from bm25. LM-QE and the expansions start from QL, which is query "
-            f"likelihood with mu {_INDRI_MU}. ↑ and ↓ mark a significant difference from LM-QE "
+            f"likelihood with mu {self.mu:g}. ↑ and ↓ mark a significant difference from LM-QE "
             f"({significance_note(self.trial)}). The paper's figures are on Robust04.",
             ["System", "MAP", "Recall at 1,000", "Paper's MAP", "Paper's recall"],
             rows,
