@@ -9,7 +9,6 @@ from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
-from tercet import __version__
 from tercet.evaluation.outcomes import Outcome
 from tercet.evaluation.tuning import Trial
 from tercet.index import Index
@@ -46,7 +45,7 @@ def record(
     return {
         "command": command_line(arguments),
         "arguments": arguments,
-        "versions": {"tercet": __version__, "python": platform.python_version(), **libraries},
+        "versions": {"tercet": version("tercet"), "python": platform.python_version(), **libraries},
         "index": index.info(),
         "sha256": {"topics": _digest(trial.topics), "qrels": _digest(trial.qrels)},
         "folds": trial.folds,

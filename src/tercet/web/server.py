@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import socket
+from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
@@ -14,7 +15,6 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.types import Lifespan
 
-from tercet import __version__
 from tercet.display import say
 from tercet.errors import InputError, TercetError
 from tercet.web.guard import Guard, is_loopback, refusal
@@ -37,7 +37,7 @@ def make_app(
     """
     app = FastAPI(
         title=title,
-        version=__version__,
+        version=version("tercet"),
         lifespan=lifespan,
         # These two pages load their scripts from outside hosts.
         docs_url=None,
