@@ -124,45 +124,29 @@ def ranker(options):
     print_table(["AP", *COLLECTIONS, "mean"], [[k, *row, fmean(row)] for k, row in figures.items()])
 
 
-def plain_loop(text, device="cuda"):
-    """The paper's training on `nn.LSTM` (cuDNN), from the same batches and first weights.
+def plain_loop(text):
+    """The paper's training as anyone would write it, on the same batches and first weights.
 
     Nothing is sampled, which favours it.
     """
     import torch
-    from torch.nn.functional import cross_entropy, embedding, linear
 
-    from tercet.synthesis.lesson import Lesson
+    from tercet.synthesis.network import Learner
 
-    lesson = Lesson(text, PAPER, 0)
-    table, output, bias, *layers = (weight[0].to(device) for weight in lesson.untrained().weights)
-    lstm = torch.nn.LSTM(PAPER.embedding, PAPER.units, PAPER.layers, device=device)
-    for name, weight in lstm.named_parameters():
-        if name.startswith("bias_hh"):  # torch-rnn has one bias a layer
-            weight.requires_grad_(False).zero_()
-        else:
-            weight.detach().copy_(layers.pop(0))
-    weights = [*(w.requires_grad_() for w in (table, output, bias)), *lstm.parameters()]
-
-    def losses(batches):
-        state = None
-        for inputs, targets in batches:
-            hidden, state = lstm(embedding(inputs, table), state)
-            state = state[0].detach(), state[1].detach()
-            yield cross_entropy(linear(hidden, output, bias).flatten(0, 1), targets.flatten())
-
-    optimizer = torch.optim.Adam(weights, PAPER.rate, fused=True)
+    learner = Learner(text, PAPER, 0, torch.device("cuda"))
+    network = learner.network
+    optimizer = torch.optim.Adam(network.parameters(), PAPER.rate, fused=True)
     schedule = torch.optim.lr_scheduler.StepLR(optimizer, PAPER.halving, 0.5)
-    batches = lesson.batches().to(device)
     for _ in range(PAPER.epochs):
-        for loss in losses(batches):
+        state = network.blank_state(learner.batches.shape[-1])
+        for inputs, targets in learner.batches:
+            logits, state = network(inputs, (state[0].detach(), state[1].detach()))
             optimizer.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_value_(weights, PAPER.clamp)
+            torch.nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten()).backward()
+            torch.nn.utils.clip_grad_value_(network.parameters(), PAPER.clamp)
             optimizer.step()
         schedule.step()
-    with torch.no_grad():
-        return fmean(map(float, losses(lesson.held_out_batches().to(device))))
+    return learner.losses()[0]
 
 
 def gpu(options):

@@ -126,7 +126,7 @@ def test_the_least_text_is_enough(lexical, generator, text, query):
 def test_char_lstm_answers_from_the_least_text(lexical, monkeypatch, text):
     from dataclasses import replace
 
-    from tercet.synthesis.devices import one_thread
+    from tercet.synthesis.lanes import one_thread
 
     small = replace(CharLstm.recipe, layers=1, units=48, epochs=12, rate=0.03, longest=600)
     monkeypatch.setattr(CharLstm, "recipe", small)

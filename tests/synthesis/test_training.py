@@ -9,11 +9,11 @@ from tercet.synthesis.recipes import PAPER
 
 torch = pytest.importorskip("torch", reason="PyTorch is in the synthesis extra")
 
-from tercet.synthesis.devices import choose_device, one_thread  # noqa: E402
-from tercet.synthesis.lesson import Lesson  # noqa: E402
-from tercet.synthesis.training import learn, train  # noqa: E402
+from tercet.synthesis.lanes import choose_device, learn, one_thread  # noqa: E402
+from tercet.synthesis.network import Learner  # noqa: E402
 
 SMALL = replace(PAPER, layers=2, units=16, embedding=8, batch=4, length=8, fewest_batches=3)
+CPU = torch.device("cpu")
 GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
 
 
@@ -28,43 +28,31 @@ def documents(count, words=("shock", "wave", "layer", "nozzle"), length=6):
     return [list(" ".join(generator.choices(words, k=length))) for _ in range(count)]
 
 
-def textbook(text, recipe):
-    """The same training on nn.LSTM and the Adam class; gives the weights in `Network`'s order."""
-    lesson = Lesson(text, recipe, 0)
-    table, output, bias, *layers = (w[0].requires_grad_() for w in lesson.untrained().weights)
-    lstm = torch.nn.LSTM(recipe.embedding, recipe.units, recipe.layers)
-    for name, weight in lstm.named_parameters():
-        weight.requires_grad_("bias_hh" not in name)
-        weight.detach()[:] = layers.pop(0).detach() if weight.requires_grad else 0
-    weights = [table, output, bias, *(w for w in lstm.parameters() if w.requires_grad)]
-    optimizer = torch.optim.Adam(weights, recipe.rate)
+def textbook(text, recipe, device):
+    """The same training with the Adam class, a scheduler and no fixed buffers."""
+    learner = Learner(text, recipe, 0, torch.device(device))
+    network = learner.network
+    optimizer = torch.optim.Adam(network.parameters(), recipe.rate)
     schedule = torch.optim.lr_scheduler.StepLR(optimizer, recipe.halving, 0.5)
     for _ in range(recipe.epochs):
-        state = None
-        for inputs, targets in lesson.batches():
-            hidden, state = lstm(table[inputs], state and [part.detach() for part in state])
+        state = network.blank_state(learner.batches.shape[-1])
+        for inputs, targets in learner.batches:
+            logits, state = network(inputs, [part.detach() for part in state])
             optimizer.zero_grad()
-            torch.nn.functional.cross_entropy((hidden @ output.T + bias).mT, targets).backward()
-            torch.nn.utils.clip_grad_value_(weights, recipe.clamp)
+            torch.nn.functional.cross_entropy(logits.mT, targets).backward()
+            torch.nn.utils.clip_grad_value_(network.parameters(), recipe.clamp)
             optimizer.step()
         schedule.step()
-    return [weight.detach() for weight in weights]
+    return learner.losses()[0]
 
 
-@pytest.mark.parametrize("slots", [1, 2, 3])
 @pytest.mark.parametrize("device", ["cpu", GPU])
-def test_stacked_networks_learn_what_each_would_alone(device, slots):
-    recipe = replace(SMALL, epochs=3, halving=2, clamp=0.01)
-    texts = [documents(1), documents(5, ("quartz", "jumps", "vex")), documents(3, ("ab", "ba"))]
-    lessons = [(place, Lesson(text, recipe, 0)) for place, text in enumerate(texts)]
-    assert len({(lesson.rows, lesson.updates, len(lesson.alphabet)) for _, lesson in lessons}) == 3
-    finished = []
-    for place, _, network in train(lessons, torch.device(device), slots):
-        finished.append(place)
-        for ours, theirs in zip(network.weights, textbook(texts[place], recipe), strict=True):
-            # Training moves a weight by about 0.01; a GPU computes in half precision.
-            assert (ours[0].cpu() - theirs).abs().mean() < (5e-4 if device == "cuda" else 1e-6)
-    assert sorted(finished) == [0, 1, 2]
+def test_networks_in_a_batch_learn_what_a_plain_loop_would(device):
+    recipe = replace(SMALL, batch=16, epochs=3, halving=2, clamp=0.01, longest=16)
+    texts = [documents(80), documents(95, ("quartz", "jumps", "vex"))]
+    losses = {key: r.held_out_loss for key, _, r in learn(enumerate(texts), recipe, 0, device)}
+    expected = {key: textbook(text, recipe, device) for key, text in enumerate(texts)}
+    assert losses == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("device", ["cpu", GPU])
@@ -85,20 +73,20 @@ def test_sampling_stops_at_its_limit():
 
 
 def test_batches_carry_on_from_each_other_and_hold_nothing_held_out():
-    lesson = Lesson([list("abcdefghij" * 400)[:-1], list("z" * 999)], SMALL, 0)
-    batches = lesson.batches()
+    learner = Learner([list("abcdefghij" * 400)[:-1], list("z" * 999)], SMALL, 0, CPU)
+    batches = learner.batches
     inputs, targets = (batches[:, side].flatten(0, 1) for side in (0, 1))
     assert torch.equal(inputs[1:], targets[:-1])
-    assert lesson.alphabet.index("z") not in batches
-    assert lesson.alphabet.index("a") not in lesson.held_out_batches()
+    assert learner.alphabet.index("z") not in batches
+    assert learner.alphabet.index("a") not in learner.held_out
 
 
 def test_a_long_text_gets_the_papers_settings():
-    lesson = Lesson([list("abcdefghij" * 5000)], PAPER, 0)
-    assert lesson.batches().shape[2:] == (50, 50)
-    assert lesson.updates == 50 * len(lesson.batches())
-    shapes = [tuple(weight.shape[1:]) for weight in lesson.untrained().weights]
-    assert shapes[3::3] == [(2048, 64), (2048, 512), (2048, 512)]
+    learner = Learner([list("abcdefghij" * 5000)], PAPER, 0, CPU)
+    assert learner.batches.shape[2:] == (50, 50)
+    assert learner.updates == 50 * len(learner.batches)
+    shapes = [tuple(weight.shape) for weight in learner.network.lstm.parameters()]
+    assert shapes[::4] == [(2048, 64), (2048, 512), (2048, 512)]
     assert [PAPER.rate_at(epoch, 0) for epoch in (4, 5, 10)] == [0.002, 0.001, 0.0005]
 
 

@@ -66,7 +66,7 @@ class Lstm(Generator):
 
     def write(self, materials: Iterable[Material]) -> Iterator[tuple[Material, Sample]]:
         import_extra("torch", "synthesis", f"The generator {self.name}")
-        from tercet.synthesis.training import learn
+        from tercet.synthesis.lanes import learn
 
         texts = ((material, list(map(self.symbols, material.sources))) for material in materials)
         for material, samples, report in learn(texts, self.recipe, self.seed, self.device):

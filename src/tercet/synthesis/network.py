@@ -1,135 +1,213 @@
-"""The LSTM language model of both generators. One `Network` is a stack of independent ones.
-
-A single 3 x 512 network leaves a GPU idle between tiny kernels. Stacked, each time step of all
-of them is one batched matrix product.
-"""
+"""The LSTM language model that both generators use: how it is trained, scored and sampled."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import embedding
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, embedding, linear
+from torch.optim.adam import adam
 
-from tercet.synthesis.recipes import Recipe
+from tercet.arrays import Ints
+from tercet.synthesis.recipes import Recipe, Report
 
-_NEVER = -1e4
-"""The bias of a symbol that only pads an alphabet. Its gradient is exactly zero."""
+END = 0
+"""The end-of-document symbol, which also starts a sample."""
+_SHORTEST_SPLIT = 2500
+"""A text of fewer symbols has none to spare."""
+_CHECK_EVERY = 16
+_PRIMING = 6
 
-
-class Network(NamedTuple):
-    """The first axis of every tensor is the stack."""
-
-    weights: list[Tensor]
-    """The embedding, the output weights and bias, then each layer's two matrices and bias."""
-
-    @classmethod
-    def blank(cls, recipe: Recipe, size: int, symbols: int, device: torch.device) -> "Network":
-        units, gates = recipe.units, 4 * recipe.units
-        shapes = [(symbols, recipe.embedding), (symbols, units), (symbols,)]
-        for inputs in [recipe.embedding] + [units] * (recipe.layers - 1):
-            shapes += [(gates, inputs), (gates, units), (gates,)]
-        return cls([torch.zeros(size, *s, dtype=torch.float32, device=device) for s in shapes])
-
-    @classmethod
-    def new(cls, recipe: Recipe, symbols: int, random: np.random.Generator) -> "Network":
-        """A stack of one, initialised as in torch-rnn, without PyTorch's global random state."""
-
-        def randomise(weight: Tensor, fan_in: int) -> None:
-            random.standard_normal(dtype=np.float32, out=weight.numpy())
-            weight /= math.sqrt(fan_in)
-
-        network, units = cls.blank(recipe, 1, symbols, torch.device("cpu")), recipe.units
-        table, output, _, *layers = network.weights
-        randomise(table, 1)
-        randomise(output, 3 * units)
-        for inward, recurrent, bias in zip(layers[::3], layers[1::3], layers[2::3], strict=True):
-            randomise(inward, inward.shape[-1] + units)
-            randomise(recurrent, inward.shape[-1] + units)
-            bias[:, units : 2 * units] = 1  # the forget gate
-        return network
-
-    def put(self, slot: int, network: "Network") -> None:
-        for place, (stacked, weight) in enumerate(zip(self.weights, network.weights, strict=True)):
-            stacked[slot] = _NEVER if place == 2 else 0
-            stacked[slot, : weight.shape[1]] = weight[0]
-
-    def take(self, slot: int, symbols: int) -> "Network":
-        one = [weight[slot : slot + 1] for weight in self.weights]
-        return Network([weight[:, :symbols] for weight in one[:3]] + one[3:])
-
-    def working_copy(self) -> "Network":
-        """What to compute with: half precision on a GPU, and these very numbers elsewhere."""
-        return Network([(w.half() if w.is_cuda else w).detach() for w in self.weights])
-
-    def blank_state(self, rows: int) -> Tensor:
-        """Layer, hidden or cell, stack, row, unit."""
-        size, _, units = self.weights[1].shape
-        return self.weights[0].new_zeros(len(self.weights) // 3 - 1, 2, size, rows, units)
-
-    def __call__(self, symbols: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of what follows each symbol, and the last state. Axes: stack, time, row."""
-        table, output, bias, *layers = self.weights
-        offsets = torch.arange(len(table), device=table.device) * table.shape[1]
-        values, after = embedding(symbols + offsets[:, None, None], table.flatten(0, 1)), []
-        for layer, before in enumerate(state):
-            values, last = _layer(values, before, *layers[3 * layer : 3 * layer + 3])
-            after.append(last.detach())
-        return _affine(values, output, bias).float(), torch.stack(after)
+State = tuple[Tensor, Tensor]
+Step = Callable[[], None]
+Prepare = Callable[[Step], Step]
+"""Wraps a step that works in place on fixed tensors, which is what a CUDA graph can replay."""
 
 
-def _affine(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    products = torch.baddbmm(bias[:, None], values.flatten(1, 2), weight.mT)
-    return products.view(*values.shape[:3], -1)
+class _BlankLstm(nn.LSTM):
+    def reset_parameters(self) -> None:
+        """PyTorch's own would draw on, and disturb, the global random state."""
 
 
-def _layer(
-    values: Tensor, state: Tensor, inward: Tensor, recurrent: Tensor, bias: Tensor
-) -> tuple[Tensor, Tensor]:
-    if len(values) == 1 and not values.is_cuda:  # PyTorch's own is quicker here
-        weights = [inward[0], recurrent[0], bias[0], torch.zeros_like(bias[0])]
-        hidden, *last = torch.lstm(values[0], list(state), weights, True, 1, 0, True, False, False)
-        return hidden[None], torch.stack(last)
-    gates = _affine(values, inward, bias).transpose(0, 1).contiguous()
-    hidden, cell = _Recurrence.apply(gates, recurrent, state)  # type: ignore[no-untyped-call]
-    return hidden.transpose(0, 1), torch.stack([hidden[-1], cell])
+class Network(nn.Module):
+    """Initialised as in torch-rnn."""
+
+    def __init__(self, recipe: Recipe, symbols: int, random: np.random.Generator) -> None:
+        super().__init__()
+
+        def normal(*shape: int) -> Tensor:
+            return torch.from_numpy(random.standard_normal(shape, np.float32))
+
+        units = recipe.units
+        self.embedding = nn.Parameter(normal(symbols, recipe.embedding))
+        self.lstm = _BlankLstm(recipe.embedding, units, recipe.layers, dtype=torch.float32)
+        self.output = nn.Parameter(normal(symbols, units) / math.sqrt(3 * units))
+        self.bias = nn.Parameter(torch.zeros(symbols, dtype=torch.float32))
+        with torch.no_grad():
+            for name, values in self.lstm.named_parameters():
+                if name.startswith("weight"):
+                    inputs = recipe.embedding if name.endswith("l0") else units
+                    values.copy_(normal(*values.shape) / math.sqrt(inputs + units))
+                else:
+                    values.zero_()
+                    values[units : 2 * units] = float(name.startswith("bias_ih"))  # forget gate
+
+    def forward(self, symbols: Tensor, state: State) -> tuple[Tensor, State]:
+        """The logits of what follows each symbol. Time comes first, then the batch."""
+        hidden, state = self.lstm(embedding(symbols, self.embedding), state)
+        return linear(hidden, self.output, self.bias), state
+
+    def blank_state(self, batch: int) -> State:
+        shape = (self.lstm.num_layers, batch, self.lstm.hidden_size)
+        return self.bias.new_zeros(shape), self.bias.new_zeros(shape)
 
 
-class _Recurrence(torch.autograd.Function):
-    """Left alone, autograd would add up the recurrent matrix's gradient one step at a time, which
-    moves far more memory than the rest of an update. Here it is one product over all the steps.
-    """
+class Learner:
+    """One network and one text, which is given as the symbols of each document."""
 
-    @staticmethod
-    def forward(
-        context: Any, gates: Tensor, weight: Tensor, state: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        gates, transposed = gates.detach(), weight.detach().mT
-        gates.requires_grad_(context.needs_input_grad[0])
-        with torch.enable_grad():
-            (hidden, cell), steps = state, []
-            for inward in gates.unbind():
-                hidden, cell = _cell(inward, torch.bmm(hidden, transposed), cell)
-                steps.append(hidden)
-            outputs = torch.stack(steps)
-        context.inner = gates, outputs, state[0]
-        return outputs.detach(), cell.detach()
+    def __init__(
+        self, documents: Sequence[Sequence[str]], recipe: Recipe, seed: int, device: torch.device
+    ) -> None:
+        numbers = {"": END}
+        ids = [numbers.setdefault(s, len(numbers)) for doc in documents for s in (*doc, "")]
+        self.alphabet = list(numbers)
+        self.recipe, self.device = recipe, device
+        self.random = np.random.default_rng(seed)
+        split = len(ids) - int(len(ids) * recipe.held_out) * (len(ids) >= _SHORTEST_SPLIT)
+        self.text, self.held_out = np.array(ids[:split]), np.array(ids[split:], np.int64)
+        counts = np.bincount(self.text, minlength=len(numbers)) + 0.01
+        self.unigram = np.log(counts / counts.sum())
+        self.network = Network(recipe, len(numbers), self.random)
+        if recipe.quick:
+            self.network.bias.detach().copy_(torch.from_numpy(self.unigram))
+        self.network.to(device)
+        rows = split // (recipe.length * recipe.fewest_batches)
+        self.batches = self._batched(self.text, min(max(rows, 1), recipe.batch))
+        self.updates = recipe.updates or recipe.epochs * len(self.batches)
 
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
-        gates, outputs, first = context.inner
-        del context.inner
-        [of_gates] = torch.autograd.grad(outputs, gates, gradients[0])
-        previous = torch.cat([first[None], outputs[:-1]])
-        return of_gates, torch.einsum("tnrg,tnru->ngu", of_gates, previous), None
+    def _batched(self, text: Ints, rows: int) -> Tensor:
+        """Batch, inputs or targets, time, row. A row's text goes on in the next batch.
+
+        The text is a ring, so that none is dropped to fill the last batch.
+        """
+        length = self.recipe.length
+        size = math.ceil(len(text) / (rows * length)) * rows * length
+        pairs = np.stack([np.resize(np.roll(text, 1), size), np.resize(text, size)])
+        batches = pairs.reshape(2, rows, -1, length).transpose(2, 0, 3, 1)
+        return torch.from_numpy(batches.copy()).to(self.device)
+
+    def train(self, prepare: Prepare) -> Iterator[None]:
+        """Pauses after each update."""
+        recipe, network = self.recipe, self.network
+        weights: list[Tensor] = list(network.parameters())
+        means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+        counts = [network.bias.new_zeros(()) for _ in weights]
+        rate = network.bias.new_zeros(())
+        batch, state = self.batches[0].clone(), network.blank_state(self.batches.shape[-1])
+
+        def update() -> None:
+            with torch.enable_grad():
+                logits, after = network(batch[0], state)
+                loss = cross_entropy(logits.flatten(0, 1), batch[1].flatten())
+                gradients = list(torch.autograd.grad(loss, weights))
+            with torch.no_grad():
+                for gradient in gradients:
+                    gradient.clamp_(-recipe.clamp, recipe.clamp)
+                # The function, because the Adam class takes over a second to import.
+                adam(
+                    weights, gradients, means, squares, [], counts, fused=True, lr=rate,
+                    beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
+                )  # fmt: skip
+                _assign(state, after)
+
+        step = prepare(update)
+        for done in range(self.updates):
+            epoch, place = divmod(done, len(self.batches))
+            if not place:
+                _assign(state, network.blank_state(self.batches.shape[-1]))
+            rate.fill_(recipe.rate_at(epoch, done / self.updates))
+            batch.copy_(self.batches[place])
+            step()
+            yield
+
+    @torch.no_grad()
+    def losses(self) -> tuple[float, float] | tuple[None, None]:
+        """The network's on the held-out text, and a unigram model's on the same symbols."""
+        if not len(self.held_out):
+            return None, None
+        rows = min(max(len(self.held_out) // 1000, 1), self.recipe.batch)
+        batches = self._batched(self.held_out, rows)
+        state, losses = self.network.blank_state(rows), []
+        for inputs, targets in batches:
+            logits, state = self.network(inputs, state)
+            losses.append(cross_entropy(logits.flatten(0, 1), targets.flatten()))
+        unigram = -self.unigram[batches[:, 1].cpu().numpy()].mean()
+        return float(torch.stack(losses).mean()), float(unigram)
+
+    @torch.no_grad()
+    def sample(self, prepare: Prepare) -> tuple[list[list[str]], Report]:
+        """At temperature 1, from the end symbol to the next one, or to the recipe's limit."""
+        recipe, network = self.recipe, self.network
+        streams = recipe.streams
+        symbols, state = self._start()
+        chances = network.bias.new_zeros((streams, 1))
+
+        def draw() -> None:
+            logits, after = network(symbols, state)
+            below = logits[0].softmax(-1).cumsum(-1)
+            chosen = torch.searchsorted(below, chances * below[:, -1:])
+            symbols.copy_(chosen.T)
+            _assign(state, after)
+
+        step, blocks = prepare(draw), []
+        while True:
+            block = symbols.new_empty((_CHECK_EVERY, streams))
+            for row, drawn in zip(block, self._chances(), strict=True):
+                chances.copy_(drawn)
+                step()
+                row.copy_(symbols[0])
+            blocks.append(block.cpu().numpy())
+            text = np.concatenate(blocks)[: recipe.longest].T
+            samples, ended = _documents(text, recipe.enough)
+            if ended or text.shape[1] == recipe.longest:
+                spelt = [[self.alphabet[symbol] for symbol in sample] for sample in samples]
+                size = len(self.text) + len(self.held_out)
+                loss, unigram = self.losses()
+                return spelt, Report(size, self.updates, loss, unigram, ended)
+
+    def _start(self) -> tuple[Tensor, State]:
+        """The first stream starts a document. Others carry on from places spread over the text:
+        were they all to start one, the openings' words would swamp the rest.
+        """
+        streams = self.recipe.streams
+        places = np.arange(streams) * len(self.text) // streams + np.arange(-_PRIMING, 0)[:, None]
+        lead = torch.from_numpy(self.text.take(places, mode="wrap")).to(self.device)
+        lead[-1, 0] = END
+        return lead[-1:].clone(), self.network(lead[:-1], self.network.blank_state(streams))[1]
+
+    def _chances(self) -> Tensor:
+        """Each stream's are uniform, but the streams' are spread evenly, so counts vary less."""
+        streams = self.recipe.streams
+        strata = self.random.permuted(np.tile(np.arange(streams), (_CHECK_EVERY, 1)), axis=1)
+        chances = (strata + self.random.random(strata.shape)) / streams
+        return torch.from_numpy(chances.astype(np.float32)[..., None]).to(self.device)
 
 
-def _cell(inward: Tensor, recurrent: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-    if cell.is_cuda:  # the one kernel behind nn.LSTMCell
-        flat = (tensor.flatten(0, 1) for tensor in (inward, recurrent, cell))
-        hidden, after, _ = torch.ops.aten._thnn_fused_lstm_cell(*flat)
-        return hidden.view_as(cell), after.view_as(cell)
-    admit, keep, candidate, show = (inward + recurrent).chunk(4, -1)
-    cell = keep.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
-    return show.sigmoid() * cell.tanh(), cell
+def _assign(state: State, values: State) -> None:
+    for tensor, value in zip(state, values, strict=True):
+        tensor.copy_(value)
+
+
+def _documents(streams: Ints, enough: int | None) -> tuple[list[list[int]], bool]:
+    """Cut the streams at their end symbols, and say whether enough documents have ended."""
+    documents: list[list[int]] = []
+    for stream in streams:
+        for piece in np.split(stream, np.flatnonzero(stream == END) + 1):
+            if body := piece[piece != END].tolist():
+                documents.append(body)
+            if enough is not None and END not in piece[-1:]:
+                return documents, False
+            if enough is not None and sum(map(len, documents)) >= enough:
+                return documents, True
+    return documents, False

@@ -13,7 +13,6 @@ from tercet.ranking.collection import Collection
 from tercet.ranking.query import Query
 from tercet.ranking.terms import Terms
 from tercet.store.snapshot import Snapshot
-from tercet.text.scanner import locate_forms
 from tercet.text.tokens import SENTENCE, TAIL
 
 WINDOW = 30
@@ -37,6 +36,7 @@ class Source:
         segment, local = snapshot.place(doc)
         self._segment, self._local = segment, local
         tokens = slice(*segment.words.offsets[local : local + 2])
+        self._first = int(tokens.start)
         self.id = segment.ids[local]
         self.title_size = int(segment.words.title_sizes[local])
         self.gaps: Ints = segment.text["gaps"][tokens]
@@ -92,10 +92,10 @@ class Source:
     def quote(self, start: int, stop: int) -> str:
         """Some tokens exactly as the document has them, with the punctuation that ends them."""
         in_title = start < self.title_size
-        text, spans = self._title if in_title else self._body
-        first, last = (at - (0 if in_title else self.title_size) for at in (start, stop))
-        begin, end = spans[first][0], spans[last - 1][1]
-        following = spans[last][0] if last < len(spans) else len(text)
+        text, limit = (self._title, self.title_size) if in_title else (self._body, len(self.gaps))
+        span, first = self._segment.span, self._first
+        begin, end = span(first + start)[0], span(first + stop - 1)[1]
+        following = span(first + stop)[0] if stop < limit else len(text)
         after = _AFTER.match(text, end, max(end, following))
         opened = _BEFORE.search(text, max(begin - 3, 0), begin)
         return text[opened.start() if opened else begin : after.end() if after else end]
@@ -110,15 +110,12 @@ class Source:
                 yield Passage(self.id, self.quote(start, stop))
 
     @cached_property
-    def _title(self) -> tuple[str, list[Span]]:
-        text = self._segment.stored.title(self._local)
-        return text, locate_forms(text, self.forms(slice(self.title_size)))
+    def _title(self) -> str:
+        return self._segment.stored.title(self._local)
 
     @cached_property
-    def _body(self) -> tuple[str, list[Span]]:
-        text = self._segment.stored.text(self._local)
-        needed = int(np.flatnonzero(self.kept)[-1]) + 2 * _WIDTH + 1
-        return text, locate_forms(text, self.forms(slice(self.title_size, needed)))
+    def _body(self) -> str:
+        return self._segment.stored.text(self._local)
 
 
 @dataclass(frozen=True, eq=False)

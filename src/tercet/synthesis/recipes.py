@@ -20,8 +20,8 @@ class Recipe:
     """Epochs between halvings of the rate."""
     clamp: float = 5.0
     held_out: float = 0.2
-    fewest_batches: int = 16
-    """In an epoch. With fewer, the rate dies before anything is learnt, so the batch shrinks."""
+    fewest_batches: int = 8
+    """In an epoch. torch-rnn refuses a text too short for this many; here the batch shrinks."""
     updates: int | None = None
     """Makes a quick recipe: this many updates whatever the text, starting from its unigram model,
     at a rate that falls to zero."""
@@ -44,8 +44,8 @@ class Recipe:
 
 PAPER = Recipe()
 FAST = Recipe(
-    layers=1, units=64, embedding=48, batch=24, length=16, rate=0.03, held_out=0.0,
-    fewest_batches=1, updates=40, streams=192, longest=48, enough=None,
+    layers=1, units=96, embedding=48, batch=24, length=16, rate=0.02, held_out=0.0,
+    fewest_batches=1, updates=40, streams=256, longest=48, enough=None,
 )  # fmt: skip
 
 
