@@ -51,10 +51,13 @@ def placeholders(topical):
     index = tercet.Index.open(shutil.copytree(topical.snapshot.folder, "my-index"))
     subjects = {"301": "flight", "302": "baking"}
     Path("topics.txt").write_text("301\tshock waves\n302\tyeast\n")
-    judged = [(t, d["id"]) for t, s in subjects.items() for d in topical_documents() if s in d["id"]]
+    judged = [
+        (t, d["id"]) for t, s in subjects.items() for d in topical_documents() if s in d["id"]
+    ]
     Path("qrels.txt").write_text("".join(f"{topic} 0 {id} 1\n" for topic, id in judged))
     Path("glossary.csv").write_text("term,synonyms\nsickle cell anemia,drepanocytosis\n")
     tercet.write_run(index.run("topics.txt"), "tercet.run")
+    tercet.write_run(index.run("topics.txt", ranker="bm25"), "anserini.run")
     return {"tercet": tercet, "index": index}
 
 
