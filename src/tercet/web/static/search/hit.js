@@ -45,10 +45,11 @@ export function hitItem(hit, rank, note) {
     else item.append(reasons(hit));
     button.setAttribute("aria-expanded", !shown);
   }
+  const snippet = hit.snippet.replace(/ …$/, "\u00a0…"); // never alone on a line
   const item = h("li.hit", { "data-id": hit.id },
     h("span.rank", { "aria-hidden": true }, String(rank)),
     h("h2", {}, documentLink(hit.id, hit.title, "a.title")),
-    h("p.snippet", { dir: "auto" }, highlighter(hit.snippet, hit.highlights)()),
+    h("p.snippet", { dir: "auto" }, highlighter(snippet, hit.highlights)()),
     h("div.footing", {},
       h("p.facts", {}, note, facts(hit)),
       h("button.quiet", { "aria-expanded": false, onclick: explain }, "Why this hit"),
