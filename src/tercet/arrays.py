@@ -55,7 +55,7 @@ def locate(ordered: Ints, wanted: Ints) -> Ints:
 def distinct(values: Ints) -> Ints:
     """Sorted and without repeats; several times quicker than `np.unique`, which hashes."""
     ordered = np.sort(values)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
 
 
 def best(scores: Array, count: int) -> Ints:

@@ -166,12 +166,12 @@ def bm25_batch(
     order = np.lexsort((-ceilings, owners(offsets)))
     ids, ceilings, parts = ids[order], ceilings[order], []
     for base, layer, memo in zip(field.bases.tolist(), field.layers, weighting.memos, strict=False):
-        postings, docs = layer.postings, slice(base, base + len(layer.lengths))
-        norms = weighting.norms[docs]
+        postings, span = layer.postings, slice(base, base + len(layer.lengths))
+        norms = weighting.norms[span]
         if len(postings.docs) != len(postings.frequencies):
             raise ValueError("a segment's arrays disagree in length")
         # A sum that starts below zero is never added to, which leaves its document out.
-        sums = np.zeros(len(norms)) if allowed is None else np.where(allowed[docs], 0.0, -1.0)
+        sums = np.zeros(len(norms)) if allowed is None else np.where(allowed[span], 0.0, -1.0)
         found = np.zeros((len(queries), min(k, len(norms))), np.int32)
         scores, seen = np.zeros(found.shape), np.zeros(len(norms) + 1, np.uint32)
         terms = offsets, locate(postings.terms, ids), *postings.bounds(ids), ceilings
