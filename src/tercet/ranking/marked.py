@@ -11,7 +11,6 @@ from tercet.formats.records import Document
 from tercet.store.segment import Segment
 from tercet.store.snapshot import Snapshot
 from tercet.text.analyzer import Analyzer
-from tercet.text.scanner import locate_forms
 
 Span = tuple[int, int]
 
@@ -82,7 +81,8 @@ def spans_of_word(analyzer: Analyzer, text: str, word: str) -> list[Span]:
     tokens = analyzer.tokenize([text])
     wanted, *terms = analyzer.terms([word, *tokens.forms])
     ids = tokens.ids.tolist()
-    spans = locate_forms(text, (tokens.forms[form] for form in ids))
+    assert tokens.starts is not None and tokens.ends is not None
+    spans = zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True)
     return [span for span, form in zip(spans, ids, strict=True) if terms[form] == wanted]
 
 

@@ -11,7 +11,7 @@ import Stemmer
 from tercet.arrays import Bools, Ints
 from tercet.errors import InputError
 from tercet.text import stopwords
-from tercet.text.scanner import is_unspaced, scan
+from tercet.text.scanner import first_character, is_unspaced, scan
 from tercet.text.tokens import HYPHEN, LETTER_MARK, Tokens
 
 STOP_MARK = "_"
@@ -34,6 +34,8 @@ _ELIDING = {"catalan", "french", "italian"}
 
 _ELISION = re.compile(r"^(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|un|(?:a|da|de|ne|su)ll)'")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"})
+_FOOTNOTED = re.compile(r"([^\W\d]{3,}?)[⁰¹²³⁴-⁹]+")
 _DASHES = "-_\u2010\u2011\u2013\u2212\uff0d"
 _NUMBERED = re.compile(f"[{_DASHES}]")
 _DROPPED = str.maketrans(
@@ -56,7 +58,8 @@ def numbered_parts(form: str) -> list[str]:
 def _without_accents(word: str) -> str:
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+    decomposed = unicodedata.normalize("NFD", word).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", decomposed))
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +123,7 @@ class Analyzer:
             if word not in self.stop_words:
                 if form.isascii() and form.isalnum():
                     continue
-                term = self._leading_term(form, word)
+                term = self._second_term(form, word)
             elif self._is_stop(form, word):
                 stop[place] = True
                 continue
@@ -143,11 +146,18 @@ class Analyzer:
     def _is_stop(self, form: str, word: str) -> bool:
         return word in self.stop_words and form not in self._names and LETTER_MARK not in form
 
-    def _leading_term(self, form: str, word: str) -> str | None:
+    def _second_term(self, form: str, word: str) -> str | None:
         if is_unspaced(form[0]):
-            return word[0]
+            return self.fold(first_character(form))
         head, *numbers = numbered_parts(form)
-        return self.terms([head])[0] if numbers and len(head) > 1 else None
+        if numbers:
+            return self.terms([head])[0] if len(head) > 1 else None
+        if footnoted := _FOOTNOTED.fullmatch(form):
+            return self.terms([footnoted[1]])[0]
+        if self.language in _ACCENTLESS_STEMS and (plain := _without_accents(word)) != word:
+            # Typed without its accents, "energía" gets another stem.
+            return None if plain in self.stop_words else self.terms([plain])[0]
+        return None
 
     def _mark_letters(self, tokens: Tokens) -> Tokens:
         """Give "A" and "I" a form of their own where they name something: "vitamin A"."""

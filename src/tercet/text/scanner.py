@@ -1,7 +1,7 @@
 """Splits text into tokens."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from tercet.text.tokens import (
     CLOSING,
     COMMA,
     HYPHEN,
-    LETTER_MARK,
     OPENING,
     OTHER,
     SENTENCE,
@@ -41,7 +40,10 @@ _PUNCTUATION = {
     for character in characters
 }
 _CATEGORIES = {"Ps": _OPENING, "Pe": _CLOSING, "L": _LETTER, "N": _DIGIT, "M": _MARK}
-_UNSPACED_NAMES = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC", "THAI")
+_UNSPACED_NAMES = (
+    "CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC",
+    "HANGUL", "KHMER", "LAO", "MYANMAR", "THAI",
+)  # fmt: skip
 
 _GAP_BITS = np.zeros(_SYMBOL + 1, np.uint8)
 _GAP_BITS[[_APOSTROPHE, _PLUS, _HASH, _SYMBOL]] = OTHER
@@ -57,6 +59,8 @@ def _classify(character: str) -> int:
         return _PUNCTUATION[character]
     if character.isspace():
         return _SPACE
+    if "\u1160" <= character <= "\u11ff":  # the rest of a decomposed Korean syllable
+        return _MARK
     category = unicodedata.category(character)
     if category[0] == "L" and is_unspaced(character):
         return _UNSPACED
@@ -64,8 +68,16 @@ def _classify(character: str) -> int:
 
 
 def is_unspaced(character: str) -> bool:
-    """Whether a character's script is written without spaces between words."""
+    """Whether a character's script runs words, or in Korean words and particles, together."""
     return character >= "\u0e00" and unicodedata.name(character, "").startswith(_UNSPACED_NAMES)
+
+
+def first_character(form: str) -> str:
+    """With the marks that belong to it, such as a Thai vowel."""
+    end = 1
+    while end < len(form) and (_classes[ord(form[end])] or _classify(form[end])) == _MARK:
+        end += 1
+    return form[:end]
 
 
 def _classes_of(points: Ints) -> Array:
@@ -177,14 +189,3 @@ def scan(texts: Sequence[str]) -> Tokens:
     forms, ids = number_forms(points, starts, ends)
     origins = np.repeat(bounds[:-1].astype(np.int32), np.diff(offsets))
     return Tokens(forms, ids, gaps[:count].copy(), offsets, starts - origins, ends - origins)
-
-
-def locate_forms(text: str, forms: Iterable[str]) -> list[tuple[int, int]]:
-    """The spans of a text's first tokens, given their forms in order. Far quicker than `scan`."""
-    spans, cursor = [], 0
-    for form in forms:
-        written = form.removesuffix(LETTER_MARK)
-        start = text.index(written, cursor)
-        spans.append((start, start + len(written)))
-        cursor = start + (1 if is_unspaced(written[0]) else len(written))
-    return spans
