@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from tercet import progress
@@ -36,7 +37,9 @@ class Index:
     """A searchable collection. It is thread-safe, and sees no changes but its own."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.collection = Collection(snapshot)
+        with snapshot.reading():
+            self.collection = Collection(snapshot)
+        self._writing = Lock()
 
     @classmethod
     def open(cls, path: FilePath) -> "Index":
@@ -90,16 +93,18 @@ class Index:
         """Add documents, replacing by id. Counts those `added`, `replaced` and `unchanged`."""
         from tercet.building.changes import add
 
-        counts = add(self.snapshot.folder, documents, reading, threads)
-        self._reopen()
+        with self._writing:
+            counts = add(self.snapshot.folder, documents, reading, threads)
+            self._reopen()
         return counts
 
     def delete(self, ids: str | Iterable[str]) -> int:
         """Delete documents, and count them. If an id is unknown, none is deleted."""
         from tercet.building.changes import delete
 
-        count = delete(self.snapshot.folder, ids)
-        self._reopen()
+        with self._writing:
+            count = delete(self.snapshot.folder, ids)
+            self._reopen()
         return count
 
     def train(
@@ -122,11 +127,12 @@ class Index:
 
         options |= {"epochs": epochs, "seed": seed, "settings": settings}
         given = given_options(knowledge=knowledge, annotations=annotations, **options)
-        retrain(self.snapshot.folder, given)
-        self._reopen()
+        with self._writing:
+            retrain(self.snapshot.folder, given)
+            self._reopen()
 
     def _reopen(self) -> None:
-        self.collection = Collection(Snapshot.open(self.snapshot.folder))
+        self.collection = self.open(self.snapshot.folder).collection
 
     @property
     def snapshot(self) -> Snapshot:

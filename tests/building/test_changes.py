@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -238,3 +239,28 @@ def test_the_commands(tmp_path):
     assert "Deleted 1" in command("delete", folder, "0").stderr
     assert "Compacted 2 documents" in command("train", folder).stderr
     assert Index.open(folder).search("ant bee wasp cat").ids == ["1", "2"]
+
+
+def test_a_term_that_only_a_deleted_document_had_is_forgotten(tmp_path):
+    secret = {"id": "secret", "text": "The Secret Merger Plan (SMP) is near. The SMP needs flour."}
+    index = Index.build([*topical_documents(30), secret], tmp_path, threads=1)
+    assert index.search("SMP").concepts == ["Secret Merger Plan"]
+    index.delete("secret")
+    for ranker in ("tercet", "semantic", "expand-both"):
+        hits = index.search("SMP", ranker=ranker)
+        assert hits == [] and "merger" not in json.dumps(hits.todict(explain=True)).lower()
+    assert index.related("SMP").documents == []
+    with pytest.raises(InputError, match="Give an id or label"):
+        index.search("flour", where="concept=Secret Plan")
+
+
+def test_semantic_search_says_when_the_words_are_newer_than_the_model(index):
+    index.add([{"id": "new", "text": "Quokka"}])
+    assert "no vector" in index.search("quokka", ranker="semantic").message
+
+
+def test_threads_that_share_an_index_take_turns_to_write(lexical):
+    index = lexical(["first"])
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda id: index.add([{"id": id, "text": "later"}]), "abcd"))
+    assert sorted(index.search("later").ids) == list("abcd")

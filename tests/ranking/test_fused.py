@@ -100,6 +100,8 @@ def with_known_items(tmp_path_factory):
         {"id": "exact", "title": "The Wing", "text": "A short note."},
         {"id": "plural", "title": "Wings", "text": "Wing, wing and wing."},
         {"id": "stop", "title": "The Who", "text": "A band."},
+        {"id": "chinese", "title": "东京天气", "text": "很好"},
+        {"id": "longer", "title": "东京天气预报", "text": "东京天气 " * 3},
         {"id": "variant", "text": "The statistician ate a loaf."},
         {"id": "stem", "text": "Statistics of dough."},
     ]
@@ -118,3 +120,14 @@ def with_known_items(tmp_path_factory):
 )
 def test_known_items_come_first(with_known_items, query, leaders):
     assert set(with_known_items.search(query, k=len(leaders)).ids) == leaders
+
+
+def test_a_chinese_title_counts_as_exact(with_known_items):
+    exact, longer = with_known_items.search("东京天气", k=2)
+    assert exact.id == "chinese" and exact.parts["known item"] > 1.5 > longer.parts["known item"]
+
+
+def test_a_word_can_be_dropped_in_any_of_its_forms(topical):
+    query = topical.search("wing").expanded
+    assert query.expansion["lift"]
+    assert topical.search(query.drop("lifts")) == topical.search(query.drop("lift"))

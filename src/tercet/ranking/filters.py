@@ -164,8 +164,9 @@ def _mentioning(snapshot: Snapshot, name: str) -> Bools:
             whole = query.mentions.lengths >= len(query.tokens.ids)
             concepts = np.append(concepts, query.mentions.concepts[whole])
     if not len(concepts):
-        alike = snapshot.loose_labels.starting_with(name[:3])[:5000].tolist()
-        near = get_close_matches(name[:100], [graph.labels[concept] for concept in alike])
+        alike = snapshot.loose_labels.starting_with(name[:3])[:5000]
+        alike = alike[~snapshot.forgotten(alike)]
+        near = get_close_matches(name[:100], [graph.labels[concept] for concept in alike.tolist()])
         advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Give an id or label."
         raise InputError(f"The index has no concept {name!r:.80}. {advice}")
     narrower = [graph.descendants(concept, len(graph)) for concept in concepts.tolist()]

@@ -8,6 +8,7 @@ from tercet.ranking.collection import Collection
 from tercet.ranking.expanded import ExpandedQuery
 from tercet.ranking.query import Query
 from tercet.ranking.ranker import Ranking
+from tercet.ranking.semantic import NO_VECTOR
 from tercet.ranking.snippets import Highlighter, Snippet, Span
 from tercet.ranking.spelling import suggestion
 from tercet.ranking.terms import Terms
@@ -193,6 +194,8 @@ class Hits(Sequence[Hit]):
             return "The query only excludes words." if signs else "The query has no words in it."
         if query.unknown and not len(query.words):
             return f"No document has any of these words: {', '.join(query.unknown)}."
+        if self.ranking is NO_VECTOR:
+            return "The model has no vector for these words. Train again, or use another ranker."
         if signs - {""}:
             return "No document matches. Quoted and +words are required, and -words are excluded."
         if query.allowed is not None and query.allowed is not query.snapshot.live:

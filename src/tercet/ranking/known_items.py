@@ -23,7 +23,9 @@ def title_overlaps(query: Query, matches: Matches, weights: Floats) -> tuple[Int
     docs, places = np.unique(matches.docs[titled], return_inverse=True)
     of_query = np.bincount(places, weights[matches.terms[titled]]) / max(weights.sum(), 1e-9)
     lengths = np.maximum(query.snapshot.words.title_lengths[docs], 1)
-    return docs, of_query * np.minimum(np.bincount(places, matches.in_title[titled]) / lengths, 1)
+    # A title's length counts the last character of each Chinese run, which a query drops.
+    shared = np.bincount(places, matches.in_title[titled]) + np.sum(query.tokens.gaps == TAIL)
+    return docs, of_query * np.minimum(shared / lengths, 1)
 
 
 def exact_titles(query: Query, docs: Ints) -> Floats:

@@ -80,12 +80,13 @@ class Query:
         if self.mentions is None or self.snapshot.graph is None:
             return NO_TERMS
         if self.edited is None:
-            return Terms.summed(self.mentions.concepts, np.ones(len(self.mentions.concepts)))
-        weights = self.edited.concepts
-        named = Terms(
-            self.snapshot.graph.ids.find(list(weights)), np.array([*weights.values()], float)
-        )
-        return named[(named.ids >= 0) & (named.weights > 0)]
+            named = Terms.summed(self.mentions.concepts, np.ones(len(self.mentions.concepts)))
+        else:
+            weights = self.edited.concepts
+            ids = self.snapshot.graph.ids.find(list(weights))
+            named = Terms(ids, np.array([*weights.values()], float))
+            named = named[(named.ids >= 0) & (named.weights > 0)]
+        return named[~self.snapshot.forgotten(named.ids)]
 
     def name_of(self, concept: int) -> list[int]:
         """For a concept that can be said otherwise, the places in `words` of the words that name
@@ -108,13 +109,15 @@ class Query:
         edited = self.edited
         if edited is None or (edited.relevant and not any(edited.expansion.values())):
             return None
-        return self._written(edited.expansion, kept=True)
+        terms = self._written(edited.expansion, kept=True)
+        return terms[~np.isin(terms.ids, self.dropped)]
 
     @property
     def dropped(self) -> Ints:
         """The words that the user took out."""
-        weights = {} if self.edited is None else self.edited.words | self.edited.expansion
-        return self._written(weights, kept=False).ids
+        edited = self.edited
+        entries = [] if edited is None else [*edited.words.items(), *edited.expansion.items()]
+        return self._written({word: 0 for word, weight in entries if not weight}, kept=False).ids
 
     @property
     def relevant(self) -> Ints:
@@ -129,8 +132,9 @@ class Query:
         snapshot = self.snapshot
         terms: dict[int, float] = {}
         forms = [word + LETTER_MARK if word in ("A", "I") else word for word in weights]
-        ids = snapshot.vocabulary.find(snapshot.analyzer.terms(forms)).tolist()
-        for term, (word, weight) in zip(ids, weights.items(), strict=True):
+        ids = snapshot.vocabulary.find(snapshot.analyzer.terms(forms))
+        ids = np.where(ids < 0, snapshot.vocabulary.find(forms), ids)  # spelt as a bare stem
+        for term, (word, weight) in zip(ids.tolist(), weights.items(), strict=True):
             meant = (
                 [term]
                 if term >= 0

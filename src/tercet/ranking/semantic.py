@@ -7,11 +7,14 @@ import numpy as np
 from tercet.arrays import Floats
 from tercet.ranking.collection import Collection
 from tercet.ranking.query import Query
-from tercet.ranking.ranker import NOTHING, Ranker, Ranking, top
+from tercet.ranking.ranker import Ranker, Ranking, top
 from tercet.ranking.terms import Terms
 
 _UNSEEN_IMPORTANCE = 3.0
 """For a concept that no document names, whose vector is composed: that of a middling word."""
+
+NO_VECTOR = Ranking(np.empty(0, np.int64), np.empty(0))
+"""Empty, for a reason that `Hits.message` tells apart."""
 
 
 def query_vector(collection: Collection, words: Terms, concepts: Terms) -> Floats:
@@ -28,7 +31,7 @@ class Semantic(Ranker):
     def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
         vector = query_vector(collection, query.words, query.concepts)
         if not vector.any():
-            return NOTHING
+            return NO_VECTOR
         space = collection.space
         scores = space.similarities(space.centred(vector)).astype(np.float64)
         ranking = top(scores, scores != 0, query.allowed, k)

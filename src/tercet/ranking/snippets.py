@@ -9,6 +9,7 @@ from tercet.arrays import Floats, Ints
 from tercet.ranking.collection import Collection
 from tercet.ranking.terms import Terms
 from tercet.store.segment import Segment
+from tercet.text.scanner import first_character, is_unspaced
 from tercet.text.tokens import SENTENCE
 
 _WIDTH = 32
@@ -16,6 +17,8 @@ _WIDTH = 32
 _LEAD = 8
 """How many of them may come before the first match."""
 _CHARACTERS = 600
+_LEAD_CHARACTERS = 300
+"""Long words, rules and padding before the first match must not push it out."""
 _SPACE = re.compile(r"\s+")
 
 Span = tuple[int, int]
@@ -67,19 +70,29 @@ class Highlighter:
         else:
             text, skipped = segment.stored.title(local), 0
         forms = segment.words.ids[first:last]
-        matched = self._in_mentions(segment, local, skipped)
-        matched |= self._words.among(segment.text["secondary"].take(forms))
-        matched |= self._words.among(segment.text["primary"].take(forms))
+        named = self._in_mentions(segment, local, skipped)
+        whole = self._words.among(segment.text["primary"].take(forms))
+        matched = named | self._words.among(segment.text["secondary"].take(forms)) | whole
         places = sorted(matched)
-        start = 0
+        start = anchor = 0
         if places:
             anchor = _best_anchor(places, matched)
             start = max(0, min(anchor - _LEAD, len(forms) - _WIDTH))
             gaps = segment.text["gaps"][first + start : first + anchor + 1].tolist()
             start += next((step for step, gap in enumerate(gaps) if gap & SENTENCE), 0)
+        earliest = segment.span(first + anchor)[0] - _LEAD_CHARACTERS if len(forms) else 0
+        begin = 0
+        if start or earliest > 0:
+            while (begin := segment.span(first + start)[0]) < earliest:
+                start += 1
         stop = min(start + _WIDTH, len(forms))
-        marked = [segment.span(first + place) for place in places if start <= place < stop]
-        begin = segment.span(first + start)[0] if start else 0
+        marked = []
+        for place in places:
+            if start <= place < stop:
+                left, right = segment.span(first + place)
+                if place not in whole and place not in named and is_unspaced(text[left]):
+                    right = left + len(first_character(text[left:right]))  # half of a pair
+                marked.append((left, right))
         end = segment.span(first + stop - 1)[1] if stop < len(forms) else len(text)
         return _excerpt(text, begin, min(end, begin + _CHARACTERS), marked)
 

@@ -134,6 +134,13 @@ class Snapshot:
     def graph(self) -> ConceptGraph | None:
         return None if self.knowledge is None else ConceptGraph(part("graph", self.knowledge))
 
+    def forgotten(self, concepts: Ints) -> Bools:
+        """Which concepts were mined from the text and, after deletions, are in none of it."""
+        if self.live is None or self.graph is None:
+            return np.zeros(len(concepts), np.bool_)
+        mined = np.array(list(map(self.graph.is_mined, concepts.tolist())), np.bool_)
+        return np.asarray(mined & (self.concepts.counts(concepts)[0] == 0))
+
     @cached_property
     def linker(self) -> Linker | None:
         if self.knowledge is None or self.graph is None:
