@@ -14,7 +14,7 @@ from samples import numbered, topical_documents
 from tercet import Index, TercetError
 from tercet.building import checkpoints, segments
 from tercet.errors import DamagedIndexError
-from tercet.store.pack import write_pack
+from tercet.store.pack import Pack, write_pack
 from tercet.store.transaction import Transaction, changing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -88,6 +88,17 @@ def test_a_huge_stored_number_sizes_nothing(lexical, name):
     with pytest.raises(DamagedIndexError, match=path.name) as caught:
         Index.open(snapshot.folder).search("ant bee", ranker="rm3")
     assert "out of range" in str(caught.value.__context__)
+
+
+def test_damaged_deletions_are_named_on_opening(lexical):
+    index = lexical(["ant", "bee"])
+    index.delete("0")
+    path = index.snapshot.folder / index.snapshot.manifest.segments[0].deleted
+    arrays = {name: array + 9 for name, array in Pack(path).items()}
+    path.unlink()
+    write_pack(path, arrays)
+    with pytest.raises(DamagedIndexError, match=path.name):
+        Index.open(path.parent)
 
 
 @pytest.mark.parametrize("case", ["index", "train", "other text", "damaged"])
