@@ -163,3 +163,9 @@ def test_the_command_excludes_suggests_and_exports(tmp_path):
     (row,) = csv.DictReader(io.StringIO(result.stdout))
     assert (row["id"], row["title"], row["tags"]) == ("'=1", "'@SUM(A1)", "'-a; b")
     assert row["metadata.score"] == "3" and "Did you mean: -heat wing wing" in result.stderr
+
+
+@pytest.mark.parametrize("query", ['"covid 19 vaccine"', '"COVID-19 vaccine"'])
+def test_a_phrase_matches_a_numbered_name_with_or_without_its_hyphen(lexical, query):
+    index = lexical(["COVID-19 vaccine", "Covid 19 vaccine", "Covid vaccine 19"])
+    assert sorted(index.search(query).ids) == ["0", "1"]

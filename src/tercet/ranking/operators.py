@@ -1,5 +1,6 @@
 """From typed text with operators, and from filters, to a query and its mask."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,6 +16,7 @@ from tercet.text.analyzer import numbered_parts
 
 MOST_CHARACTERS = 100_000
 MOST_OPERATORS = 200
+_SPACE_BEFORE_NUMBER = re.compile(r"(?<=[^\W\d_])\s+(?=\d)")
 
 Where = str | Iterable[str] | None
 
@@ -61,12 +63,14 @@ def typed_query(snapshot: Snapshot, query: str | ExpandedQuery, allowed: Allowed
 
 
 def _holding(snapshot: Snapshot, clause: Clause) -> Bools:
-    tokens = tokenize_queries(snapshot.analyzer, [clause.words])
-    forms = [tokens.forms[form] for form in tokens.ids.tolist()]
     # "Boeing-747" is one token, and "Boeing 747" is two.
-    apart = [part for form in forms for part in numbered_parts(form)]
+    hyphenated = _SPACE_BEFORE_NUMBER.sub("-", clause.words)
+    tokens = tokenize_queries(snapshot.analyzer, [clause.words, hyphenated])
+    both = tuple(tokens.forms[form] for form in tokens.ids.tolist())
+    forms, joined = both[: tokens.offsets[1]], both[tokens.offsets[1] :]
+    apart = tuple(part for form in forms for part in numbered_parts(form))
     found = np.zeros(snapshot.size, np.bool_)
-    for words in [forms] if apart == forms else [forms, apart]:
+    for words in {forms, apart, joined}:
         slots = list(snapshot.vocabulary.find(snapshot.analyzer.terms(words))[:, None])
         if clause.prefix:
             slots.append(snapshot.terms_starting_with(clause.prefix))
