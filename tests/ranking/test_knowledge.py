@@ -5,6 +5,7 @@ import pytest
 from samples import topical_documents
 
 from tercet import Index
+from tercet.building.corpus import _credible
 
 GLOSSARY = """id,term,synonyms,broader
 mi,myocardial infarction,heart attack,
@@ -55,3 +56,12 @@ def test_an_unseen_concept_is_composed_from_its_labels_words(index):
     np.testing.assert_allclose(
         space.concept_directions(crusty)[0], words / np.linalg.norm(words), atol=1e-6
     )
+
+
+def test_a_stray_link_does_not_make_a_word_name_a_concept():
+    def pair(concept, word):
+        return concept << 32 | word
+
+    first = np.array([pair(0, 5), pair(1, 5), pair(1, 6), pair(2, 7)]), np.array([30, 3, 1, 1])
+    second = np.array([pair(1, 6)]), np.array([1])
+    assert _credible([first, second]).tolist() == [pair(0, 5), pair(1, 6)]

@@ -12,6 +12,9 @@ from tercet.store.field import Field
 from tercet.store.segment import Segment
 from tercet.store.snapshot import Snapshot
 
+_NAMING_SHARE = 0.2
+"""A word names a concept if at least this share of its links lead there."""
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -57,7 +60,7 @@ def training_corpus(snapshot: Snapshot, settings: ModelSettings) -> tuple[Corpus
         segment.release()
     relations = None
     if snapshot.linker is not None and len(concepts.terms):
-        pairs = np.unique(np.concatenate(namings))
+        pairs = _credible(namings)
         sizes = np.bincount(pairs >> 32, minlength=len(concepts.terms))
         links = concepts.of_term[snapshot.linker.links()]
         relations = Relations(
@@ -76,7 +79,17 @@ def placed_concepts(segment: Segment, concepts: Rows) -> Placed:
     return Placed(starts[kept], segment.mentions["lengths"][kept], rows[kept])
 
 
-def _namings(placed: Placed, word_rows: Ints) -> Ints:
-    """Each concept with each word that names it alone, as one number."""
+def _namings(placed: Placed, word_rows: Ints) -> tuple[Ints, Ints]:
+    """Each concept with each word that names it alone, as one number, and how often it does."""
     single = (placed.lengths == 1) & (word_rows.take(placed.starts, mode="clip") >= 0)
-    return np.unique(placed.rows[single].astype(np.int64) << 32 | word_rows[placed.starts[single]])
+    pairs = placed.rows[single].astype(np.int64) << 32 | word_rows[placed.starts[single]]
+    return np.unique(pairs, return_counts=True)
+
+
+def _credible(namings: list[tuple[Ints, Ints]]) -> Ints:
+    """The namings that recur. A stray wrong link would pull two unrelated words together."""
+    pairs, places = np.unique(np.concatenate([pairs for pairs, _ in namings]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([counts for _, counts in namings]))
+    words = pairs & 0xFFFFFFFF
+    shares = counts / np.bincount(words, counts)[words]
+    return pairs.compress((counts >= 2) & (shares >= _NAMING_SHARE))
