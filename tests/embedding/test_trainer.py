@@ -65,7 +65,8 @@ def test_one_thread_repeats_bit_for_bit(name):
 )
 def test_the_relation_term_acts_at_its_default_strength(name, table, first_row):
     def linked_cosine(**overrides):
-        vectors = train(CORPUS, settings_of(name, **overrides), threads=1)
+        settings = settings_of(name, relate_concepts=first_row > 0, **overrides)
+        vectors = train(CORPUS, settings, threads=1)
         ends = unit(getattr(vectors, table))[LINKS + first_row]
         return (ends[:, 0] * ends[:, 1]).sum(axis=1).mean()
 
