@@ -75,7 +75,6 @@ class Index:
         """
         from tercet.building.build import build
         from tercet.building.options import BuildOptions, given_options
-        from tercet.building.reading import reported_documents
 
         given = given_options(
             knowledge=knowledge, annotations=annotations, subjects=subjects, mining=mining,
@@ -83,8 +82,8 @@ class Index:
             threads=threads, device=device, encoding=reading.get("encoding"),
         )  # fmt: skip
         options = BuildOptions(**given)
-        stream = reported_documents(documents, reading)
-        build(stream, Path(path).expanduser(), Analyzer(language), options, overwrite=overwrite)
+        folder = Path(path).expanduser()
+        build(documents, reading, folder, Analyzer(language), options, overwrite=overwrite)
         return cls.open(path)
 
     def add(

@@ -264,3 +264,18 @@ def test_threads_that_share_an_index_take_turns_to_write(lexical):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda id: index.add([{"id": id, "text": "later"}]), "abcd"))
     assert sorted(index.search("later").ids) == list("abcd")
+
+
+def test_an_addition_reads_the_fields_that_the_build_was_told_of(tmp_path):
+    table = tmp_path / "tickets.csv"
+    table.write_text("Ticket,Subject,Notes\nT-1,Pump,It leaks\nT-2,Fan,It rattles\n")
+    named = {"id_field": "Ticket", "title_field": "Subject", "text_fields": ("Notes",)}
+    index = Index.build(table, tmp_path / "index", model="none", **named)
+    index.train()
+    table.write_text(table.read_text().replace("leaks", "drips") + "T-3,Door,It sticks\n")
+    assert index.add(table) == {"added": 1, "replaced": 1, "unchanged": 1}
+    assert (index.document("T-1").title, index.document("T-1").text) == ("Pump", "It drips")
+    index.add([{"id": "usual", "title": "Lamp", "text": "It flickers"}])
+    assert index.document("usual").title == "Lamp"
+    index.add([{"Ticket": "T-1", "Key": "given", "Notes": "It hums"}], id_field="Key")
+    assert index.document("given").text == "It hums"

@@ -1,17 +1,20 @@
 """A whole build, in one transaction."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from tercet.building.columns import write_columns
 from tercet.building.concepts import link_segments, write_knowledge
 from tercet.building.encoding import encode_segments
 from tercet.building.options import NONE, BuildOptions
+from tercet.building.reading import reported_documents
 from tercet.building.segments import Distinct, append_segments
 from tercet.building.subjects import require_subjects
 from tercet.errors import InputError
-from tercet.formats.records import Document
+from tercet.formats.documents import Sources
+from tercet.formats.options import FIELD_OPTIONS
 from tercet.knowledge.graph import ConceptGraph
 from tercet.knowledge.readers.replies import read_replies
 from tercet.knowledge.sources import read_knowledge
@@ -26,7 +29,8 @@ _log = logging.getLogger("tercet")
 
 
 def build(
-    documents: Iterable[Document],
+    sources: Sources,
+    reading: Mapping[str, Any],
     folder: Path,
     analyzer: Analyzer,
     options: BuildOptions,
@@ -35,8 +39,9 @@ def build(
 ) -> None:
     with creating(folder, overwrite=overwrite) as transaction:
         manifest = Manifest(analyzer.language, sorted(analyzer.stop_words), options.saved())
+        manifest.named_fields = {name: reading[name] for name in FIELD_OPTIONS if reading.get(name)}
         thesaurus = adopt_sources(transaction, manifest, options)
-        distinct = Distinct(documents)
+        distinct = Distinct(reported_documents(sources, reading))
         append_segments(transaction, manifest, distinct, Vocabulary([]), options.threads)
         if not manifest.segments:
             raise InputError("There are no documents to index.")

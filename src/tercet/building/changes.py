@@ -60,7 +60,8 @@ def add(
     with changing(folder) as (transaction, manifest):
         before = Snapshot.open(folder)
         with before.reading():
-            distinct = Distinct(reported_documents(sources, {"known_ids": before, **reading}))
+            known = {"known_ids": before, "known_fields": manifest.named_fields}
+            distinct = Distinct(reported_documents(sources, {**known, **reading}))
             changed = _Changed(before, distinct)
             append_linked(transaction, manifest, changed, threads)
             if distinct.repeats:

@@ -30,7 +30,7 @@ def retrain(folder: Path, given: Mapping[str, Any]) -> None:
         before.check()  # or damage would get a fresh checksum
         manifest = Manifest(old.language, old.stop_words, options.saved())
         manifest.encoder, manifest.replies = old.encoder, old.replies
-        manifest.subjects = old.subjects
+        manifest.subjects, manifest.named_fields = old.subjects, old.named_fields
         if "knowledge" in given:
             thesaurus = adopt_sources(transaction, manifest, options)
         else:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral, Real
 from os import PathLike
@@ -103,7 +104,8 @@ class FieldMapper:
                 f"No record of {source.path} has a field {self._never_seen[0]!r}. The first has "
                 f"{_listed(next(iter(self._layouts)))}. Check --title-field and --text-field."
             )
-        if self._has_ids is False and not self._options.id_field:
+        wanted = self._options.id_field or self._options.known_fields.get("id_field") == _NO_ID
+        if self._has_ids is False and not wanted:
             source.note(
                 "no field holds ids, so each was made from its record's content: an edited "
                 "record counts as a new one. --id-field names a field to use instead"
@@ -131,6 +133,10 @@ class FieldMapper:
 
 
 def _layout(record: Mapping[Any, Any], options: ReadOptions) -> _Layout:
+    for option, known in options.known_fields.items():
+        names = known if option == "text_fields" else [known]
+        if not getattr(options, option) and (known == _NO_ID or keys_named(names, record)):
+            options = replace(options, **{option: known})
     ids = keys_named([options.id_field] if options.id_field else ID_NAMES, record)
     titles = keys_named([options.title_field] if options.title_field else TITLE_NAMES, record)
     texts = keys_named(options.text_fields or TEXT_NAMES, record)

@@ -1,12 +1,15 @@
 """What a caller can say about its documents, and what it is told about their reading."""
 
 import io
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tercet.errors import InputError
 from tercet.formats.files import DEFAULT_ENCODING
+
+FIELD_OPTIONS = ("id_field", "title_field", "text_fields")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class ReadOptions:
     """Either "dmy" or "mdy", for a table whose dates, such as 01/02/2024, do not show which."""
     known_ids: Container[str] = frozenset()
     """The ids of the index that is being added to, so that its files keep theirs."""
+    known_fields: Mapping[str, Any] = field(default_factory=dict)
+    """The `FIELD_OPTIONS` that it was built with. Each holds for records that have its field."""
 
 
 @dataclass

@@ -49,7 +49,8 @@ def opens_with_header(opening: str, options: ReadOptions) -> bool:
 
 def _known_names(options: ReadOptions) -> set[str]:
     given = filter(None, (options.id_field, options.title_field, *options.text_fields))
-    return set(map(fold, (*ID_NAMES, *TITLE_NAMES, *TEXT_NAMES, *given)))
+    known = _known_names(ReadOptions(**options.known_fields)) if options.known_fields else set()
+    return known | set(map(fold, (*ID_NAMES, *TITLE_NAMES, *TEXT_NAMES, *given)))
 
 
 def _documents(rows: Iterator[Row], source: Input, place: str) -> Iterator[Document]:

@@ -47,6 +47,8 @@ class Manifest:
     """Annotations that another linker made. Like `subjects`, they outlast training."""
     subjects: str | None = None
     """The metadata field that holds subject headings."""
+    named_fields: dict[str, Any] = field(default_factory=dict)
+    """The fields that the build was told hold ids, titles and text. Additions read them too."""
     model: str | None = None
     built_documents: int = 0
     """How many documents the last build or training saw. Added ones have later numbers."""
