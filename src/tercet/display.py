@@ -12,6 +12,7 @@ from tercet.progress import Advance, displayed_by
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_NOTES = 1
 
 
 def plain(text: str) -> str:
@@ -71,17 +72,24 @@ def _bar(description: str, total: float | None) -> Iterator[Advance]:
 @contextmanager
 def _lines(description: str, total: float | None) -> Iterator[Advance]:
     started = spoke = time.monotonic()
-    done = 0.0
+    done = first = 0.0
+    unsaid: str | None = None
 
     def advance(amount: float = 1, note: str | None = None) -> None:
-        nonlocal done, spoke
-        done, now = done + amount, time.monotonic()
-        if note or now - spoke > _SECONDS_BETWEEN_LINES:
-            spoke = now
-            facts = [note] if note else []
-            if total and done:
-                left = timedelta(seconds=round((now - started) * max(total / done - 1, 0)))
-                facts.append(f"{min(done / total, 1):.0%}, {left} left")
+        nonlocal done, first, started, spoke, unsaid
+        done, now, unsaid = done + amount, time.monotonic(), note or unsaid
+        if not first:  # The first step may include compiling, so it does not show the pace.
+            first, started = done, now
+        if now - spoke > (_SECONDS_BETWEEN_NOTES if note else _SECONDS_BETWEEN_LINES):
+            facts = [unsaid] if unsaid else []
+            spoke, unsaid = now, None
+            if total and first < done < total:
+                left = timedelta(seconds=round((now - started) * (total - done) / (done - first)))
+                facts.append(f"{done / total:.0%}, {left} left")
+            elif total:
+                facts.append(f"{min(done / total, 1):.0%}")
             say(f"{description}: {'; '.join(facts) or 'working'}")
 
     yield advance
+    if unsaid:
+        say(f"{description}: {unsaid}")

@@ -8,7 +8,7 @@ from typing import Protocol
 
 class Advance(Protocol):
     def __call__(self, amount: float = 1, note: str | None = None) -> None:
-        """Count work as done. A note, such as an epoch's loss, is also kept in logs."""
+        """Count work as done. A note, such as an epoch's loss, also reaches logs, once a second."""
 
 
 Display = Callable[[str, float | None], AbstractContextManager[Advance]]

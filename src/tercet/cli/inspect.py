@@ -20,7 +20,8 @@ def info(index: IndexPath, json: Json = False) -> None:
         return
     if training := facts.pop("training"):
         facts["model settings"] = training["settings"]
-        facts["loss per epoch"] = [f"{loss:.3f}" for loss in training["losses"]]
+        losses = [f"{loss:.3f}" for loss in training["losses"]]
+        facts["loss per epoch"] = losses if len(losses) <= 20 else [*losses[:5], "…", *losses[-5:]]
     for name, value in facts.items():
         if name != "overrides":
             print(f"{name.replace('_', ' '):<24}{plain(_readable(value))}")
@@ -29,8 +30,8 @@ def info(index: IndexPath, json: Json = False) -> None:
 def _readable(value: object) -> str:
     if isinstance(value, dict):
         value = [f"{name}={setting}" for name, setting in value.items()]
-    if isinstance(value, list):
-        return ", ".join(map(str, value)) or "none"
+    if isinstance(value, list) or value is None:
+        return ", ".join(map(str, value or ())) or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:,}" if isinstance(value, int) else str(value)
