@@ -66,6 +66,8 @@ def test_markdown_and_its_front_matter(read):
         Document("n/a.md", "Waves\n\nA steep front.", "Shock", metadata)
     ]
     assert read("b.md", "Intro\n\n# The *title*\n")[0].title == "The title"
+    [headed] = read("d.md", "# Aspirin\n\nAspirin thins the blood.\n")
+    assert (headed.title, headed.text) == ("Aspirin", "Aspirin thins the blood.")
     assert read("c.md", "---\na: &a [1]\nb: [*a, *a]\n---\nx")[0].metadata == {}
 
 
@@ -87,7 +89,7 @@ def test_word_with_its_tables_and_tracked_changes(read):
     file.add_table(1, 2).cell(0, 1).text = "Mach\t2"
     file.save(content)
     (document,) = read("a.docx", content.getvalue())
-    assert (document.title, document.text) == ("Waves", "Waves\n\nIt is steep\n\nMach\t2")
+    assert (document.title, document.text) == ("Waves", "It is steep\n\nMach\t2")
 
 
 def test_a_pubmed_record_is_the_same_in_both_forms(read):

@@ -22,6 +22,8 @@ _META_LISTS = {"author": ("authors", ";"), "keywords": ("keywords", ",")}
 
 def whole_file(source: Input, text: str, title: str, metadata: dict[str, Any]) -> Document:
     """A file as a document. Without a title of its own, it takes the file's name."""
+    if title:  # A heading that is the title would open every snippet with it again.
+        text = text.removeprefix(f"{title}\n\n") or text
     title = " ".join(title.split()) or source.name.rpartition("/")[2].rsplit(".", 1)[0]
     identifier = source.name or content_id({}, title, text)
     return storable(Document(identifier, text, title, metadata, str(source.path)))
