@@ -69,6 +69,8 @@ def test_filters(index, where, expected):
     [
         ("yaer=1", "no field 'yaer'.*authors.*year"),
         ("year", "not a filter"),
+        ("year=>2000", "write 'year>=2000'"),
+        ("year=<2000", "write 'year<=2000'"),
         ("year>soon", "holds numbers"),
         ("seen>2020-13-01", "holds dates"),
         ("tags>3", "no numbers or dates"),
@@ -78,6 +80,10 @@ def test_filters(index, where, expected):
 def test_mistakes_are_named(index, where, message):
     with pytest.raises(InputError, match=message):
         passing(index, where)
+
+
+def test_a_filter_that_nothing_passes_is_named_as_the_cause(index):
+    assert "No document passes" in index.search("word", where="year>3000").message
 
 
 def test_an_unclear_date_is_refused_only_where_it_matters(tmp_path):

@@ -52,6 +52,9 @@ def satisfying(snapshot: Snapshot, condition: object) -> Bools:
             column = snapshot.column(name)
             options = filter(None, {value, *map(_bare, value.split("|"))})
             found = column.documents(np.any([_equal(column, each) for each in options], axis=0))
+            if sign == "=" and match[3][0] in "<>" and not found.any():
+                meant = f"{name}{match[3][0]}={match[3][1:]}"
+                raise InputError(f"No {name} is {value!r:.80}. To compare, write {meant!r:.80}.")
         else:
             column = snapshot.column(name)
             found = ~column.documents(column.counts > 0)

@@ -199,6 +199,8 @@ class Hits(Sequence[Hit]):
         if signs - {""}:
             return "No document matches. Quoted and +words are required, and -words are excluded."
         if query.allowed is not None and query.allowed is not query.snapshot.live:
+            if not query.allowed.any():
+                return "No document passes the filters. For part of a value, write field~text."
             return f"No document matches, among the {query.allowed.sum():,} that pass the filters."
         return "No document matches."
 
