@@ -67,6 +67,13 @@ def test_mistakes_exit_with_their_cause(topical, tmp_path, arguments, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_run_does_not_overwrite_its_topics(topical, tmp_path):
+    (topics := tmp_path / "topics.tsv").write_text("1\tshock\n")
+    result = command("run", topical.snapshot.folder, topics, "-o", "topics.tsv", cwd=tmp_path)
+    assert result.returncode == 1 and "overwrite its topics" in result.stderr
+    assert topics.read_text() == "1\tshock\n"
+
+
 def test_text_cannot_steer_the_terminal(tmp_path):
     Index.build(
         [{"id": "\x1b[2J", "title": "\x1b]0;x\x07", "text": "red \x9b31m fox"}],

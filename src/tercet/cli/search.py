@@ -172,6 +172,8 @@ def run(
     from tercet.formats.runs import write_run
     from tercet.index import Index
 
+    if output.is_file() and topics.is_file() and output.samefile(topics):
+        raise InputError(f"The run would overwrite its topics, {topics}. Give -o another name.")
     chosen: dict[str, Any] = ranker_settings(ranker, settings)
     chosen |= {"where": where, "operators": operators}
     answers = Index.open(index).run(
