@@ -1,6 +1,6 @@
 """Training speed and quality beside gensim's Doc2Vec, on the same tokens, settings and threads.
 
-    python benchmarks/training.py DATA_FOLDER [--threads 2] [--epochs 5] [--systems gensim pv]
+    python benchmarks/training.py DATA_FOLDER [--threads 1 2] [--systems gensim pv]
 
 Each Wikipedia article's first half is trained on. The start of its second half is held out, and
 its inferred vector should find the article. Concepts are the first WordNet senses of the words.
@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -94,8 +94,9 @@ def first_senses(data: Path, rows: dict[str, int]) -> tuple[Ints, Relations]:
     return np.where(concepts < 0, -1, concepts + len(rows)), relations
 
 
-def run_tercet(text: Text, data: Path, settings: ModelSettings, threads: int) -> Result:
-    concepts, relations = first_senses(data, text.rows) if settings.use_concepts else (None, None)
+def corpora(text: Text, data: Path, use_concepts: bool) -> tuple[Corpus, Shard]:
+    """What is trained on, and what is held out."""
+    concepts, relations = first_senses(data, text.rows) if use_concepts else (None, None)
 
     def shard_of(documents: list[list[str]]) -> Shard:
         words = np.array([text.rows[word] for words in documents for word in words], np.int32)
@@ -106,13 +107,15 @@ def run_tercet(text: Text, data: Path, settings: ModelSettings, threads: int) ->
     counts = np.bincount(shard.words)
     if shard.concepts is not None:
         counts = np.append(counts, np.bincount(shard.concepts[shard.concepts >= 0])[len(counts) :])
-    word_count = len(text.rows)
-    warm_up = Corpus([shard_of(text.trained[:1])], counts, word_count, relations)
-    train(warm_up, settings, threads=1)  # compiles, or loads the compiled kernels
-    seconds, vectors = timed(
-        lambda: train(Corpus([shard], counts, word_count, relations), settings, threads=threads)
-    )
     unseen = shard_of(list(text.held_out.values()))
+    return Corpus([shard], counts, len(text.rows), relations), unseen
+
+
+def run_tercet(corpus: Corpus, unseen: Shard, settings: ModelSettings, threads: int) -> Result:
+    warm_up = replace(corpus, shards=[unseen])  # compiles, or loads the compiled kernels
+    train(warm_up, replace(settings, epochs=1), threads=threads)
+    seconds, vectors = timed(lambda: train(corpus, settings, threads=threads))
+    counts, word_count = corpus.counts, corpus.word_count
     inferred = infer(unseen, vectors.inputs, vectors.outputs, counts, word_count, settings)
     words = vectors.inputs
     if settings.name == "tercet":  # which searches with its centred outputs
@@ -172,10 +175,16 @@ def reciprocal_rank(text: Text, result: Result) -> float:
     return float(np.mean(1 / (cosines >= own[:, None]).sum(axis=1)))
 
 
+def scores(text: Text, data: Path, result: Result) -> list[float]:
+    golds = [data / "gold" / name for name in ("wordsim353.tsv", "simlex999.txt")]
+    similarities = [word_similarity(gold, text.rows, result.words) for gold in golds]
+    return [*similarities, reciprocal_rank(text, result)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, nargs="+", default=[2])
     parser.add_argument("--epochs", type=int, default=5)
     systems = ["gensim", "pv", "sd2v", "sd2vr", "tercet"]
     parser.add_argument("--systems", nargs="+", choices=["gensim", *MODELS], default=systems)
@@ -186,30 +195,28 @@ def main() -> None:
     tokens = sum(map(len, text.trained))
     print(f"{len(text.trained):,} documents, {tokens:,} tokens, {len(text.rows):,} words\n")
     speeds = "M tokens/s | M tokens/CPU s"
-    print(f"| System | {speeds} | WordSim-353 | SimLex-999 | Held-out MRR |\n{'|---' * 6}|")
-    peer_seconds = None
+    print(
+        f"| System | Threads | {speeds} | WordSim-353 | SimLex-999 | Held-out MRR |\n{'|---' * 7}|"
+    )
+    peer_seconds = {}
     for system in sorted(options.systems, key=systems.index):
-        if system == "gensim":
-            result = run_gensim(text, paper, options.threads)
-            peer_seconds = result.seconds
-        else:
+        if system != "gensim":
             settings = model_settings(
                 system, documents=len(text.trained), tokens=tokens, epochs=options.epochs
             )
-            result = run_tercet(text, options.data, settings, options.threads)
-        wordsim, simlex = (
-            word_similarity(options.data / "gold" / name, text.rows, result.words)
-            for name in ("wordsim353.tsv", "simlex999.txt")
-        )
-        cells = [f"{speed:.2f}" for speed in tokens * options.epochs / result.seconds / 1e6]
-        if peer_seconds is not None:
-            ratios = peer_seconds / result.seconds
-            cells = [f"{cell} ({ratio:.1f}x)" for cell, ratio in zip(cells, ratios, strict=True)]
-        print(
-            f"| {system} | {' | '.join(cells)} | {wordsim:.3f} | {simlex:.3f} "
-            f"| {reciprocal_rank(text, result):.3f} |",
-            flush=True,
-        )
+            corpus, unseen = corpora(text, options.data, settings.use_concepts)
+        for threads in options.threads:
+            if system == "gensim":
+                result = run_gensim(text, paper, threads)
+                peer_seconds[threads] = result.seconds
+            else:
+                result = run_tercet(corpus, unseen, settings, threads)
+            cells = [f"{speed:.2f}" for speed in tokens * options.epochs / result.seconds / 1e6]
+            if threads in peer_seconds:
+                ratios = peer_seconds[threads] / result.seconds
+                cells = [f"{cell} ({x:.1f}x)" for cell, x in zip(cells, ratios, strict=True)]
+            cells += [f"{score:.3f}" for score in scores(text, options.data, result)]
+            print(f"| {system} | {threads} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

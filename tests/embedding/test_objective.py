@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tercet.embedding.kernel import ascend, pull_together
-from tercet.embedding.layout import HotRows, padded_table
+from tercet.embedding.layout import padded_table
 from tercet.embedding.sampling import Passages, Sampler
 from tercet.embedding.settings import ModelSettings
 
@@ -27,13 +27,13 @@ def problem(lengths, settings, seed=0, scale=0.5):
     return batch, [table.astype(np.float32).astype(float) for table in tables]
 
 
-def kernel_step(batch, tables, settings, rate, **options):
+def kernel_step(batch, tables, settings, rate, frozen=False):
     """The loss, and each table's change per unit of learning rate."""
     size = settings.dimensions
     padded = [padded_table(len(table), size) for table in tables]
     for copy, table in zip(padded, tables, strict=True):
         copy[:, :size] = table
-    loss = ascend(batch, *padded, WORDS, settings, rate, **options)
+    loss = ascend(batch, *padded, WORDS, settings, rate, frozen=frozen)
     assert not any(copy[:, size:].any() for copy in padded)
     return loss, [(a[:, :size] - b) / rate for a, b in zip(padded, tables, strict=True)]
 
@@ -152,24 +152,6 @@ def test_frozen_tables_stay_while_documents_take_the_same_step():
     _, frozen = kernel_step(batch, tables, BOTH_TERMS, 1e-4, frozen=True)
     assert not frozen[0].any() and not frozen[1].any()
     np.testing.assert_allclose(frozen[2], free[2], atol=0.05)
-
-
-@pytest.mark.parametrize("window_weight", [0, 1])
-def test_a_threads_copies_of_rows_change_nothing_but_by_their_damping(window_weight):
-    settings = replace(BOTH_TERMS, window_weight=window_weight, subsample=0)
-    batch, tables = problem([300, 9, 150], settings)
-    rows = np.random.default_rng(0).permutation(WORDS + 20)[:100]
-    hot = HotRows.of(rows, np.geomspace(0.5, 50, len(rows)), settings.dimensions)
-    hot.copies[:] = np.nan  # what an earlier job left must not matter
-    _, plain = kernel_step(batch, tables, settings, 0.02)
-    _, copied = kernel_step(batch, tables, settings, 0.02, hot=hot)
-    for step, expected in zip(copied, plain, strict=True):
-        np.testing.assert_allclose(step, expected, atol=1e-3)
-    _, plain = kernel_step(batch, tables, settings, 1e-4)
-    _, damped = kernel_step(batch, tables, settings, 1e-4, hot=hot, damping=0.25)
-    for step, expected in zip(damped[:2], plain[:2], strict=True):
-        expected[rows] *= 0.25
-        np.testing.assert_allclose(step, expected, rtol=0.05, atol=0.3)
 
 
 def test_related_rows_climb_their_cosine():

@@ -122,9 +122,9 @@ def test_an_interrupt_abandons_the_rest_of_a_huge_document(monkeypatch):
 
     trained, ascend = [], kernel.ascend
 
-    def counting(batch, *arguments, **options):
+    def counting(batch, *arguments):
         trained.append(len(batch.starts))
-        return ascend(batch, *arguments, **options)
+        return ascend(batch, *arguments)
 
     def interrupt(amount=1, note=None):
         raise KeyboardInterrupt

@@ -64,7 +64,7 @@ class BuildOptions:
     encoder: str | None = None
     threads: int = field(default_factory=available_threads)
     device: str = CPU
-    """Where the model is trained and the encoder runs. An index does not remember it."""
+    """Where the encoder runs. An index does not remember it."""
 
     def __post_init__(self) -> None:
         if self.threads < 1:

@@ -1,4 +1,4 @@
-"""Where training and encoding can run."""
+"""Where a sentence encoder can run."""
 
 import re
 
@@ -14,7 +14,7 @@ def check_device(device: str) -> None:
     if not (named := re.fullmatch(r"cuda(?::(0|[1-9][0-9]*))?", str(device))):
         raise InputError(f"There is no device {device!r}. Choose cpu, cuda, or cuda:N for GPU N.")
     purpose, fallback = f"The device {device}", "or use the device cpu."
-    torch = import_extra("torch", "gpu", purpose)
+    torch = import_extra("torch", "encoder", purpose)
     if torch.version.cuda is None:
         raise InputError(
             f"{purpose} needs an NVIDIA GPU and a CUDA build of PyTorch, and PyTorch "
@@ -27,9 +27,3 @@ def check_device(device: str) -> None:
         )
     if int(named[1] or 0) >= (count := torch.cuda.device_count()):
         raise InputError(f"There is no device {device}. The last GPU here is cuda:{count - 1}.")
-    if torch.cuda.get_device_capability(device) < (8, 0):
-        raise InputError(
-            f"{purpose} is a {torch.cuda.get_device_name(device)}, which is too old. "
-            f"Choose a GPU of compute capability 8.0 or more, {fallback}"
-        )
-    import_extra("triton", "gpu", purpose)

@@ -12,15 +12,7 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.embedding import layout, simd, tiles
-from tercet.embedding.layout import (
-    BLOCK,
-    DRAWS,
-    LINE,
-    STEP_LIMIT,
-    HotRows,
-    group_size,
-    padded_table,
-)
+from tercet.embedding.layout import BLOCK, DRAWS, LINE, group_size, padded_table
 from tercet.embedding.sampling import Batch
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.simd import LANES
@@ -29,9 +21,11 @@ from tercet.jit import compile_kernel
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_STEP_LIMIT = 0.2
+"""The most that the rate times a row's repeats in one block may be. A row's steps in a block add
+up blindly, so without a limit one document of the same word over and over ruins every vector."""
 _TALLY = 1024
-"""Buckets in which a row's repeats in a block are counted."""
-_NONE_HOT = HotRows.of(np.zeros(0, np.int64), np.zeros(0), 1)
+"""Buckets in which those repeats are counted."""
 
 # Numba's disk cache watches this file alone, so the other sources go into each kernel's name.
 _SOURCES = crc32(b"".join(Path(str(part.__file__)).read_bytes() for part in (layout, simd, tiles)))
@@ -52,13 +46,10 @@ def ascend(
     rate: float,
     *,
     frozen: bool = False,
-    hot: HotRows | None = None,
-    damping: float = 1.0,
 ) -> float:
     """Step through a batch and return its loss. `documents` has one row per passage.
 
-    All three tables are padded. With `frozen`, only the documents move. Changes to `hot` rows
-    are made in their copies, and reach the tables multiplied by `damping`.
+    All three tables are padded. With `frozen`, only the documents move.
     """
     # More negatives than a group holds are taken in rounds; fewer, by giving each less weight.
     rounds = -(-settings.negatives // DRAWS) if settings.window_weight else 0
@@ -70,7 +61,6 @@ def ascend(
     document_weights = np.array(per_target, np.float32) * np.float32(settings.document_weight)
 
     longest = max(_TALLY, 2 * (BLOCK + 4 * settings.window), 2 * BLOCK * (draws + 1) + 2 * LANES)
-    hot = hot or _NONE_HOT
     return _ascend(
         batch.rows,
         batch.starts,
@@ -78,13 +68,8 @@ def ascend(
         batch.shares * (2 * settings.gamma * rate),
         batch.noise,
         batch.cursors.copy(),
-        inputs,
-        outputs,
-        hot.rows,
-        hot.slots,
-        hot.due,
-        hot.copies,
-        np.float32(damping),
+        inputs.ctypes.data,
+        outputs.ctypes.data,
         documents,
         padded_table(2 * BLOCK + 2, settings.dimensions),
         np.zeros((12, longest), np.int64),
@@ -109,13 +94,8 @@ def _ascend(
     decays: Floats,
     noise: Ints,
     cursors: Ints,
-    input_table: Floats,
-    output_table: Floats,
-    hot: Ints,
-    slots: Ints,
-    due: Ints,
-    copies: Floats,
-    damping: np.float32,
+    inputs: int,
+    outputs: int,
     documents: Floats,
     hidden: Floats,
     lists: Ints,
@@ -130,7 +110,7 @@ def _ascend(
     rate: np.float32,
     frozen: bool,
 ) -> float:
-    """One function, because Numba's compile time grows with each one."""
+    """One function, because Numba's compile time grows with each one. Tables come as addresses."""
     # Addresses of rows, two for each position: inputs, and contexts, which become errors.
     inputs_read, inputs_written = lists[0], lists[1]
     contexts_written, errors_read, outputs_ahead = lists[2], lists[3], lists[4]
@@ -147,21 +127,8 @@ def _ascend(
     for slot in range(4 * window):
         errors_read[slot] = zeros
     paired = len(rows) >= len(starts)
-    loss, blocks = 0.0, 0
+    loss = 0.0
 
-    inputs = (input_table.ctypes.data, copies.ctypes.data)
-    outputs = (output_table.ctypes.data, copies.ctypes.data + len(hot) * row_bytes)
-
-    def place(table: tuple[int, int], row: int) -> int:
-        slot = slots[row] if row < len(slots) else -1
-        return table[0] + row * row_bytes if slot < 0 else table[1] + slot * row_bytes
-
-    def exchange(count: int, share: np.float32) -> None:
-        _exchange(output_table, hot, count, copies, len(hot), share)
-        if rounds:
-            _exchange(input_table, hot, count, copies, 0, share)
-
-    exchange(len(hot), np.float32(0))
     for passage in range(len(documents)):
         document = documents[passage]
         begin, end = passages[passage], passages[passage + 1]
@@ -176,8 +143,8 @@ def _ascend(
                 for position in range(left, right):
                     one, other = starts[position], starts[position + 1] - 1
                     slot = 2 * (position - start + window)
-                    inputs_read[slot] = inputs_written[slot] = place(inputs, rows[one])
-                    address = place(inputs, rows[other])
+                    inputs_read[slot] = inputs_written[slot] = inputs + rows[one] * row_bytes
+                    address = inputs + rows[other] * row_bytes
                     inputs_read[slot + 1] = address if other > one else zeros
                     inputs_written[slot + 1] = address if other > one else nowhere
                 for position in range(start, stop):
@@ -187,8 +154,8 @@ def _ascend(
                     address = contexts[other - first]
                     contexts_written[slot + 1] = address if other > one else nowhere
                     errors_read[4 * window + slot + 1] = address if other > one else zeros
-                    outputs_ahead[slot] = place(outputs, rows[one])
-                    outputs_ahead[slot + 1] = place(outputs, rows[other])
+                    outputs_ahead[slot] = outputs + rows[one] * row_bytes
+                    outputs_ahead[slot + 1] = outputs + rows[other] * row_bytes
                     low, high = max(position - window, left), min(position + window + 1, right)
                     shares[position - start] = 1 / (starts[high] - starts[low] - (other - one))
                 tiles.average_windows(
@@ -209,20 +176,20 @@ def _ascend(
                 for slot in range(first, first + count):
                     repeats = max(repeats, tally[rows[slot] & (_TALLY - 1)])
                     tally[rows[slot] & (_TALLY - 1)] = 0
-                safe_rate = min(rate, np.float32(STEP_LIMIT / (repeats * group_weights[0])))
+                safe_rate = min(rate, np.float32(_STEP_LIMIT / (repeats * group_weights[0])))
 
                 for kind in range(2):  # words, then concepts
                     size = 0
                     for slot in range(count):
                         row, soon = rows[first + slot], rows[min(starts[right] + slot, last)]
-                        members[size], targets[size] = contexts[slot], place(outputs, row)
-                        inputs_ahead[size] = place(inputs, soon)
+                        members[size], targets[size] = contexts[slot], outputs + row * row_bytes
+                        inputs_ahead[size] = inputs + soon * row_bytes
                         size += (row >= word_count) == kind
                     members[size] = targets[size] = zeros
                     for member in range(0, size, largest_group):
                         for draw in range(2 * DRAWS):  # the next group's too, to prefetch
                             row = noise[kind, (cursors[kind] + draw) & wrap]
-                            drawn[draw] = place(outputs, row)
+                            drawn[draw] = outputs + row * row_bytes
                         cursors[kind] += DRAWS
                         group = min(largest_group, size - member)
                         own, aims, ahead = members[member:], targets[member:], inputs_ahead[member:]
@@ -249,7 +216,7 @@ def _ascend(
                     kind = int(rows[slot] >= word_count)
                     for draw in range(len(document_weights)):
                         row = noise[kind, (cursors[kind] + draw - 1) & wrap] if draw else rows[slot]
-                        predicted[size] = place(outputs, row)
+                        predicted[size] = outputs + row * row_bytes
                         weights[size] = document_weights[draw]
                         size += 1
                     cursors[kind] += len(document_weights) - 1
@@ -265,27 +232,7 @@ def _ascend(
             for lane in range(LANES):
                 loss += losses[lane]
                 losses[lane] = 0
-            blocks += 1
-            if len(hot):
-                exchange(due[int(np.log2(blocks & -blocks))], damping)
-    exchange(len(hot), damping)
     return loss
-
-
-@_compiled
-def _exchange(
-    table: Floats, hot: Ints, count: int, copies: Floats, first: int, share: np.float32
-) -> None:
-    """Hand in this share of the first copies' changes, and take over the other threads'."""
-    for slot in range(count):
-        row, own, before = hot[slot], first + slot, first + slot + 2 * len(hot)
-        if share:
-            for column in range(table.shape[1]):
-                table[row, column] += share * (copies[own, column] - copies[before, column])
-        for column in range(table.shape[1]):
-            copies[own, column] = table[row, column]
-        for column in range(table.shape[1]):
-            copies[before, column] = copies[own, column]
 
 
 @_compiled

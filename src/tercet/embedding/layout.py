@@ -1,10 +1,8 @@
 """How the kernel wants its work and its tables laid out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from tercet.arrays import Floats, Ints
+from tercet.arrays import Floats
 from tercet.embedding.settings import ModelSettings
 
 BLOCK = 32
@@ -15,9 +13,6 @@ SLAB = 64
 """Rows are padded with zeros to a multiple of this many floats."""
 LINE = 16
 """Floats in a cache line."""
-STEP_LIMIT = 0.2
-"""The most that the rate times a row's repeats in one block may be. A row's steps in a block add
-up blindly, so without a limit one document of the same word over and over ruins every vector."""
 
 
 def group_size(settings: ModelSettings) -> int:
@@ -37,28 +32,6 @@ def padded_table(rows: int, dimensions: int) -> Floats:
     memory = np.zeros(rows * stride + LINE, np.float32)
     skip = -memory.ctypes.data // 4 % LINE
     return memory[skip : skip + rows * stride].reshape(rows, stride)
-
-
-@dataclass(frozen=True)
-class HotRows:
-    """One thread's copies of the busiest rows."""
-
-    rows: Ints
-    """Busiest first."""
-    slots: Ints
-    """Each row's place in `rows`, or -1. Rows past the end have none."""
-    due: Ints
-    """How many of the first rows are exchanged after every 1, 2, 4... blocks."""
-    copies: Floats
-    """Four tables end to end: inputs, outputs, and what each was at its last exchange."""
-
-    @classmethod
-    def of(cls, rows: Ints, periods: Floats, dimensions: int) -> "HotRows":
-        """`periods`, which ascend, are the most blocks between each row's exchanges."""
-        slots = np.full(rows.max(initial=-1) + 1, -1, np.int16)
-        slots[rows] = np.arange(len(rows))
-        due = periods.searchsorted(2.0 ** np.arange(1, 33))
-        return cls(rows, slots, due, padded_table(4 * len(rows), dimensions))
 
 
 def strip_padding(table: Floats, dimensions: int) -> Floats:

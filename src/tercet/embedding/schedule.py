@@ -39,16 +39,13 @@ def plan_jobs(
     documents: range,
     stretch: tuple[float, float],
     settings: ModelSettings,
-    sizes: tuple[int, int],
+    threads: int,
     random: Generator,
 ) -> list[Job]:
-    """One pass over documents, in random order, between two points of the schedule (in epochs).
-
-    `sizes` are the most positions in a job and in a passage.
-    """
+    """One pass over documents, in random order, between two points of the schedule (in epochs)."""
     total = int(shard.offsets[documents.stop] - shard.offsets[documents.start])
-    size, longest = sizes
-    passages = Passages.cut(shard, documents, longest)
+    size = min(job_size(settings), max(2048, total // (6 * threads) + 1))
+    passages = Passages.cut(shard, documents, size)
     passages = passages[random.permutation(len(passages.documents))]
     done = offsets_of(passages.lengths)
     cuts = np.unique(done.searchsorted(np.append(np.arange(0, total, size), total)))

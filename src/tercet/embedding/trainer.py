@@ -7,12 +7,11 @@ from typing import Any, Protocol
 
 from numpy.random import Generator, default_rng
 
-from tercet.arrays import Ints, offsets_of
+from tercet.arrays import offsets_of
 from tercet.cluster import current_cluster
 from tercet.embedding.corpus import Corpus, Shard
-from tercet.embedding.cpu import Processor
-from tercet.embedding.devices import CPU, check_device
-from tercet.embedding.sampling import Batch, PairSampler, Sampler, row_loads
+from tercet.embedding.layout import padded_table
+from tercet.embedding.sampling import PairSampler, Sampler
 from tercet.embedding.schedule import Job, plan_jobs
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.sharded import ShardedTrainer
@@ -22,39 +21,14 @@ from tercet.errors import InputError
 from tercet.progress import task
 
 
-class Backend(Protocol):
-    """The arithmetic of training, on one kind of device."""
-
-    def threads(self, allowed: int) -> int:
-        """How many threads should run jobs."""
-
-    def sizes(self, positions: int, threads: int) -> tuple[int, int]:
-        """The most positions in a job and in a passage, for a pass over this many."""
-
-    def ascend(self, state: State, batch: Batch, rows: Ints, rate: float, threads: int) -> float:
-        """Step through a batch, whose passages have these document rows, and return its loss."""
-
-    def pull_together(self, state: State, pairs: Ints, step: float) -> None:
-        """Turn the rows of each pair toward each other."""
-
-    def settle(self, state: State) -> None:
-        """Bring the state's arrays up to date."""
-
-
 class Trainer:
     """What stays fixed while a state is trained: the settings, and what is sampled from."""
 
-    def __init__(self, corpus: Corpus, settings: ModelSettings, device: str = CPU) -> None:
+    def __init__(self, corpus: Corpus, settings: ModelSettings) -> None:
         self.settings = settings
+        self._word_count = corpus.word_count
         self._sampler = Sampler.of(corpus, settings, default_rng([settings.seed, 1]))
         self._related = PairSampler.of(corpus, settings)
-        loads = row_loads(corpus, settings, self._sampler.chances)
-        self._backend: Backend = Processor(settings, corpus.word_count, loads, [])
-        if device != CPU:
-            check_device(device)
-            from tercet.embedding.gpu import Card
-
-            self._backend = Card(settings, corpus.word_count, loads, self._sampler.noise, device)
 
     def train_range(
         self,
@@ -71,18 +45,13 @@ class Trainer:
         """Pass once over some of a checked shard's documents; return the loss and target count.
 
         The shard's vectors start at `first_row` of `state.documents`, and `stretch` says where
-        in the schedule, in epochs, the pass starts and ends. On a GPU, call `settle` before
-        reading the state.
+        in the schedule, in epochs, the pass starts and ends. Threads share the tables unlocked.
         """
-        threads = self._backend.threads(threads)
-        positions = int(shard.offsets[documents.stop] - shard.offsets[documents.start])
-        sizes = self._backend.sizes(positions, threads)
-        jobs = plan_jobs(shard, documents, stretch, self.settings, sizes, random)
-        threads = max(min(threads, len(jobs)), 1)
+        jobs = plan_jobs(shard, documents, stretch, self.settings, threads, random)
         loss, targets = 0.0, 0
         pool = ThreadPoolExecutor(threads, "tercet-training")
         try:
-            results = pool.map(lambda job: self._run(job, state, shard, first_row, threads), jobs)
+            results = pool.map(lambda job: self._run(job, state, shard, first_row), jobs)
             for job, (job_loss, job_targets) in zip(jobs, results, strict=True):
                 if not isfinite(job_loss):
                     raise InputError(
@@ -96,20 +65,23 @@ class Trainer:
             pool.shutdown(cancel_futures=True)
         return loss, targets
 
-    def settle(self, state: State) -> None:
-        """Bring the state's arrays up to date. A GPU keeps the tables between passes."""
-        self._backend.settle(state)
+    def _run(self, job: Job, state: State, shard: Shard, first_row: int) -> tuple[float, int]:
+        from tercet.embedding.kernel import ascend, pull_together
 
-    def _run(
-        self, job: Job, state: State, shard: Shard, first_row: int, threads: int
-    ) -> tuple[float, int]:
-        random = default_rng(job.seed)
+        settings, random = self.settings, default_rng(job.seed)
         batch = self._sampler.batch(shard, job.passages, random)
         rows = job.passages.documents + first_row
-        loss = self._backend.ascend(state, batch, rows, job.rate, threads)
+        documents = padded_table(len(rows), settings.dimensions)
+        documents[:, : settings.dimensions] = state.documents[rows]
+        loss = ascend(
+            batch, state.inputs, state.outputs, documents, self._word_count, settings, job.rate
+        )
+        state.documents[rows] = documents[:, : settings.dimensions]
         if self._related is not None:
-            step = min(job.rate * self.settings.relation_strength, 0.5)  # a pair must not cross
-            self._backend.pull_together(state, self._related.pairs(job.epochs, random), step)
+            pairs = self._related.pairs(job.epochs, random)
+            step = min(job.rate * settings.relation_strength, 0.5)  # a pair must not cross over
+            for table in state.tables:
+                pull_together(table, pairs, step)
         return loss, len(batch.rows)
 
 
@@ -126,16 +98,15 @@ def train(
     settings: ModelSettings,
     *,
     threads: int,
-    device: str = CPU,
     checkpoints: Checkpoints | None = None,
 ) -> Vectors:
-    """Learn vectors for a corpus. On one CPU thread, the result repeats bit for bit."""
+    """Learn vectors for a corpus. On one thread, the result repeats bit for bit."""
     if threads < 1:
         raise InputError(f"Training needs at least one thread, not {threads}.")
     corpus.check()
-    trainer, state = Trainer(corpus, settings, device), State.start(corpus, settings)
+    trainer, state = Trainer(corpus, settings), State.start(corpus, settings)
     runner: Trainer | ShardedTrainer = trainer
-    if device == CPU and (cluster := current_cluster()) is not None:
+    if (cluster := current_cluster()) is not None:
         runner = ShardedTrainer(trainer, cluster.slots, cluster.map)
     first_rows = offsets_of([len(shard) for shard in corpus.shards]).tolist()
     sizes = [int(shard.offsets[-1] - shard.offsets[0]) for shard in corpus.shards]
@@ -167,10 +138,8 @@ def train(
                 targets += shard_targets
                 done += sizes[number]
                 if checkpoints is not None and checkpoints.is_due():
-                    trainer.settle(state)
                     reached = [order, loss, targets, done, random.bit_generator.state]
                     checkpoints.save(state, reached)
             state.losses.append(loss / max(targets, 1))
             advance(0, f"epoch {epoch + 1}/{settings.epochs}, loss {state.losses[-1]:.3f}")
-    trainer.settle(state)
     return state.finish()
