@@ -31,7 +31,7 @@ ID_NAMES = (
     "pmid",
     "uid",
 )
-TITLE_NAMES = ("title", "headline", "article_title", "document_title")
+TITLE_NAMES = ("title", "headline", "article_title", "document_title", "question", "subject")
 TEXT_NAMES = (
     "abstract",
     "abstract_note",
@@ -44,6 +44,7 @@ TEXT_NAMES = (
     "passage",
     "full_text",
     "page_content",
+    "answer",
 )
 
 _NO_ID = "none"

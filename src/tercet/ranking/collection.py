@@ -32,6 +32,6 @@ class Collection:
         if self.snapshot.model is None:
             raise InputError(
                 f"This needs vectors, and {self.snapshot.folder} was built with --model none. "
-                "Build it with a model, or search with bm25, ql or rm3."
+                "Run tercet train --model tercet, or search with bm25, ql or rm3."
             )
         return Space(self.snapshot, self.snapshot.model)

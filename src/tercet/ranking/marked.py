@@ -62,7 +62,7 @@ def marked_document(snapshot: Snapshot, doc: int, words: Ints, limit: int | None
             end = bisect_right(range(end), limit, begin, key=lambda token: segment.span(token)[1])
         found = []
         for start, stop, concept in mentions:
-            if graph is not None and begin <= start and stop <= end:
+            if graph is not None and begin <= start < stop <= end:  # a heading has no span
                 id = graph.ids[concept]
                 found.append(Mention(segment.span(start)[0], segment.span(stop - 1)[1], id))
                 if id not in concepts:
