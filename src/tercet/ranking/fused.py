@@ -170,9 +170,9 @@ class _Search:
     def _find_known_items(self, matches: Matches, importance: Floats) -> None:
         query, ranker = self.query, self.ranker
         holders = holders_of_all(matches, len(importance), query.allowed)
-        self.bonuses.append(
-            (holders, np.full(len(holders), ranker.complete_bonus / max(len(holders), 1)))
-        )
+        # A lone word is most often a name, whose few documents are all wanted.
+        bonus = ranker.complete_bonus * (2 if len(importance) == 1 else 1)
+        self.bonuses.append((holders, np.full(len(holders), bonus / max(len(holders), 1))))
         if ranker.title_bonus:
             docs, overlaps = title_overlaps(query, matches, importance)
             whole = docs[overlaps > 0.999]
