@@ -121,6 +121,17 @@ def test_the_least_text_is_enough(lexical, generator, text, query):
     assert f'data-term="{query}"' in synthesis.cloud.svg()
 
 
+def test_an_invented_word_with_a_real_stem_is_spelt_as_the_documents_do(lexical):
+    index = lexical(["Shock waves strike the wings."])
+    material = gather(index.collection, Query(index.snapshot, "wings"), [0], 100)
+    sample = CharLstm().read(material, [list("shockly shockly winged wings xqz")])
+    assert {form.lower(): n for form, n in sample.counts.items()} == {
+        "shock": 2,
+        "wings": 2,
+        "xqz": 1,
+    }
+
+
 @needs_torch
 @pytest.mark.parametrize("text", ["wing", SHORT])
 def test_char_lstm_answers_from_the_least_text(lexical, monkeypatch, text):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import compress
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -85,8 +86,20 @@ class CharLstm(Lstm):
     def read(self, material: Material, samples: list[list[str]]) -> Sample:
         text = "\n\n".join("".join(sample).strip() for sample in samples)
         tokens = material.query.snapshot.analyzer.tokenize([text])
-        forms = (tokens.forms[form] for form in tokens.ids[tokens.gaps != TAIL].tolist())
-        return Sample(text, Counter(forms))
+        forms = [tokens.forms[form] for form in tokens.ids[tokens.gaps != TAIL].tolist()]
+        return Sample(text, Counter(_respelt(forms, material)))
+
+
+def _respelt(forms: list[str], material: Material) -> list[str]:
+    """An invented word can have a real stem ("shockly"). It is then spelt as the documents do."""
+    snapshot = material.query.snapshot
+    real = {form.lower() for source in material.sources for form in kept_forms(source)}
+    invented = list({form for form in forms if form.lower() not in real})
+    terms = snapshot.vocabulary.find(snapshot.analyzer.terms(invented))
+    usual = dict(
+        zip(compress(invented, terms >= 0), snapshot.spell(terms[terms >= 0]), strict=True)
+    )
+    return [usual.get(form, form) for form in forms]
 
 
 class WordLstm(Lstm):
