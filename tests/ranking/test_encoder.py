@@ -37,3 +37,16 @@ def test_the_encoder_joins_the_fusion_with_its_own_prompts(model, tmp_path, trai
     hits = index.search("apple", encoder_weight=0.5, feedback_documents=0)
     shares = {int(hit.id): hit.parts["encoder"] for hit in hits}
     assert shares == pytest.approx(dict(enumerate(0.5 * cosines / cosines.max())), abs=1e-5)
+
+
+def test_neighbours_follow_the_encoder_too_in_a_build_and_an_addition(model, tmp_path):
+    index = Index.build(numbered([*TEXTS, "red sky", "sea"]), tmp_path, encoder=model[1])
+    index.add([{"id": "5", "text": "green sea"}])
+    for doc, known in [(0, 5), (5, 6)]:
+        tables = [index.snapshot.rows(name, np.arange(known)) for name in ("vectors", "encoded")]
+        expected = sum(table @ table[doc] for table in tables).clip(min=0) ** 2
+        expected[doc] = 0
+        [found], [weights] = (
+            index.snapshot.rows(name, np.array([doc])) for name in ("neighbours", "closeness")
+        )
+        assert np.bincount(found, weights, known) == pytest.approx(expected / expected.sum(), 1e-3)

@@ -88,11 +88,11 @@ def learn(
     if thesaurus is not None or options.mines or manifest.replies or manifest.subjects:
         write_knowledge(transaction, manifest, thesaurus, mining=options.mines)
         link_segments(transaction, manifest, options.threads)
+    if manifest.encoder is not None and manifest.segments[0].encoded is None:
+        encode_segments(transaction, manifest, load_encoder(manifest.encoder, options.device))
     if options.model != NONE:
         from tercet.building.vectors import train_model  # SciPy and the trainer are slow to load
 
         if options.device != CPU:
             _log.info("The model trains on the CPU. Only an encoder can use %s.", options.device)
         train_model(transaction, manifest, options)
-    if manifest.encoder is not None and manifest.segments[0].encoded is None:
-        encode_segments(transaction, manifest, load_encoder(manifest.encoder, options.device))

@@ -69,12 +69,12 @@ def add(
             if len(manifest.segments) == len(before.segments):
                 return changed.counts
             _mark_deleted(transaction, manifest, before, np.array(changed.replaced, np.int64))
+            if manifest.encoder is not None:
+                encode_segments(transaction, manifest, load_encoder(manifest.encoder))
             if manifest.model is not None:
                 from tercet.building.placing import place_segments
 
                 place_segments(transaction, manifest, threads)
-            if manifest.encoder is not None:
-                encode_segments(transaction, manifest, load_encoder(manifest.encoder))
             merge_tail(transaction, manifest, threads)
         transaction.commit(manifest)
     return changed.counts

@@ -9,6 +9,7 @@ import numpy as np
 from tercet import progress
 from tercet.arrays import Array, Floats, Ints, offsets_of, unit
 from tercet.jit import kernel
+from tercet.store.snapshot import Snapshot
 
 NEIGHBOURS = 24
 EXACT_DOCUMENTS = 30_000
@@ -63,6 +64,13 @@ class Nearest:
         weights[found == own[:, None]] = 0
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
         return {"neighbours": found, "closeness": weights}
+
+
+def likenesses(snapshot: Snapshot, docs: Ints, vectors: Floats) -> Floats:
+    """What documents are compared by: their vectors, and their encoder's if there is one."""
+    if snapshot.manifest.encoder is None:
+        return vectors
+    return unit(np.hstack([vectors, snapshot.rows("encoded", docs)]))
 
 
 def _nearest_centres(vectors: Floats, centres: Floats, count: int) -> Ints:

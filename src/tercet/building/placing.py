@@ -8,7 +8,13 @@ from tercet import progress
 from tercet.arrays import Array, Floats, Ints
 from tercet.building.corpus import Rows, placed_concepts
 from tercet.building.merging import write_rows
-from tercet.building.neighbours import EXACT_DOCUMENTS, NEIGHBOURS, Nearest, neighbour_arrays
+from tercet.building.neighbours import (
+    EXACT_DOCUMENTS,
+    NEIGHBOURS,
+    Nearest,
+    likenesses,
+    neighbour_arrays,
+)
 from tercet.building.sums import direction_sums
 from tercet.building.workers import chunks, in_order
 from tercet.embedding.corpus import Shard
@@ -41,17 +47,21 @@ def place_segments(transaction: Transaction, manifest: Manifest, threads: int) -
 
 def _neighbours(snapshot: Snapshot, docs: Ints, vectors: Floats) -> dict[str, Array]:
     """Among the live documents, these included."""
+
+    def stored(some: Ints) -> Floats:
+        return likenesses(snapshot, some, snapshot.rows("vectors", some))
+
     live = snapshot.live_documents()
-    older = live[: -len(docs)]
+    older, vectors = live[: -len(docs)], likenesses(snapshot, docs, vectors)
     if len(docs) > EXACT_DOCUMENTS:
-        arrays = neighbour_arrays(np.concatenate([snapshot.rows("vectors", older), vectors]))
+        arrays = neighbour_arrays(np.concatenate([stored(older), vectors]))
         arrays["neighbours"] = live.astype(np.int32)[arrays["neighbours"]]
         return {name: array[len(older) :] for name, array in arrays.items()}
     nearest, rows = Nearest(vectors, NEIGHBOURS + 1), np.arange(len(docs))
     with progress.task("Finding neighbours", len(older)) as advance:
         for start in range(0, len(older), _COMPARED_AT_ONCE):
             some = older[start : start + _COMPARED_AT_ONCE]
-            nearest.compare(rows, snapshot.rows("vectors", some), some)
+            nearest.compare(rows, stored(some), some)
             advance(len(some))
         nearest.compare(rows, vectors, docs)
     return nearest.arrays(docs)

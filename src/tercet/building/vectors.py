@@ -8,7 +8,7 @@ from tercet.arrays import Array, Floats, Ints, nest
 from tercet.building.checkpoints import SavedCheckpoints
 from tercet.building.corpus import Rows, training_corpus
 from tercet.building.merging import write_rows
-from tercet.building.neighbours import neighbour_arrays
+from tercet.building.neighbours import likenesses, neighbour_arrays
 from tercet.building.options import BuildOptions
 from tercet.building.sums import direction_sums
 from tercet.building.variants import variant_arrays
@@ -50,7 +50,8 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
     }
     del corpus, checkpoints
     collection, space = Collection(snapshot), Space(snapshot, model)
-    sums = direction_sums(collection, space, np.arange(snapshot.size), options.threads)
+    docs = np.arange(snapshot.size)
+    sums = direction_sums(collection, space, docs, options.threads)
     # Shrunk a little, or the only document of a collection would be centred to nothing.
     mean = sums.sum(axis=0, dtype=np.float64) / (len(sums) + 2)
     model["document_mean"] = mean.astype(np.float32)
@@ -62,5 +63,6 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
         "documents": snapshot.size,
     }
     vectors = space.centred(sums)
-    arrays = {"vectors": vectors, "trained": trained.documents, **neighbour_arrays(vectors)}
+    neighbours = neighbour_arrays(likenesses(snapshot, docs, vectors))
+    arrays = {"vectors": vectors, "trained": trained.documents, **neighbours}
     write_rows(transaction, manifest, "vectors", arrays)
