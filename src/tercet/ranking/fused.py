@@ -14,7 +14,7 @@ from tercet.ranking.query import Query
 from tercet.ranking.ranker import NOTHING, Ranker, Ranking, parameter
 from tercet.ranking.semantic import query_vector
 from tercet.ranking.terms import NO_TERMS, Terms
-from tercet.ranking.weighting import BURSTINESS, TITLE_WEIGHT
+from tercet.ranking.weighting import TITLE_WEIGHT, recurrence
 from tercet.store.field import Matches
 
 _POOL = 300
@@ -31,19 +31,19 @@ class Fused(Ranker):
     b: float = parameter(0.5, high=0.99)
     title: float = parameter(TITLE_WEIGHT, high=100)
     """How many more times a title's words count."""
-    burstiness: float = parameter(BURSTINESS, high=4)
+    burstiness: float = parameter(0.6, high=4)
     """Favours query words that recur in the documents that have them."""
     novelty: float = parameter(0.5, high=10)
     """Favours query words that say something the others do not."""
     variants: float = parameter(0.8, high=10)
     concept_weight: float = parameter(0.08, high=100)
     """Of a concept or a mined term, beside a word."""
-    synonym_weight: float = parameter(0.35, high=100)
+    synonym_weight: float = parameter(0.3, high=100)
     """Of a concept in a document that lacks the query's words for it, for each of those words."""
     neighbours: float = parameter(0.35, high=0.99)
     """The share of a document's term frequencies that comes from its nearest documents."""
-    vector_weight: float = parameter(0.3, high=1)
-    encoder_weight: float = parameter(0.4, high=1)
+    vector_weight: float = parameter(0.26, high=1)
+    encoder_weight: float = parameter(0.35, high=1)
     feedback_documents: int = parameter(6, high=1000)
     feedback_terms: int = parameter(50, high=1000)
     feedback_weight: float = parameter(0.4, high=0.99)
@@ -194,7 +194,10 @@ class _Search:
                     holders = words.docs[words.terms == word]
                     reworded[entries] |= locate(holders, found.docs[entries]) < 0
                 # One word is often linked to the wrong sense, and two or more seldom are.
-                weights[aspect] = ranker.synonym_weight * (len(name) if len(name) > 1 else 0.25)
+                sureness = 1 if len(name) > 1 else 0.25
+                counts = np.append(self.snapshot.words.counts(query.words.ids), [[0], [0]], axis=1)
+                boosts = recurrence(*counts[:, name]) ** ranker.burstiness  # as its words have
+                weights[aspect] = ranker.synonym_weight * sureness * boosts.sum()
         synonyms = replace(found, weights=found.weights * weights).select(reworded)
         return replace(found, weights=found.weights * ranker.concept_weight), synonyms, members
 

@@ -21,6 +21,11 @@ def idf(documents: int, frequencies: Array) -> Floats:
     )
 
 
+def recurrence(documents: Array, occurrences: Array) -> Floats:
+    """About how often a term occurs in a document that has it."""
+    return np.asarray(np.minimum((occurrences + 2.6) / (documents + 2), 3))
+
+
 @dataclass(frozen=True)
 class Weighting:
     """BM25 over one field, counting each title item `title` more times."""
@@ -56,8 +61,8 @@ class Weighting:
     def importance(self, terms: Ints, burstiness: float = BURSTINESS) -> Floats:
         """Idf, raised for terms that recur where they occur: those are what a text is about."""
         documents, occurrences = self.field.counts(terms)
-        recurrence = np.minimum((occurrences + 2.6) / (documents + 2), 3)
-        return np.asarray(idf(self.field.documents, documents) * recurrence**burstiness)
+        boosts = recurrence(documents, occurrences) ** burstiness
+        return np.asarray(idf(self.field.documents, documents) * boosts)
 
     def frequencies(self, matches: Matches) -> Array:
         if not self.title:
