@@ -20,32 +20,42 @@ _SLACK = 1e-9
 """Keeps rounding from pruning a document that ties."""
 _PROBE_COST = 24
 """A binary search costs about as much as reading this many postings."""
+_BUCKETS_PER_HIT = 4
 
 
 @kernel()
-def _select(candidates: Ints, count: int, sums: Floats, docs: Ints, scores: Floats) -> None:
-    """Keep the best candidates in a heap whose root is the worst. Ties go to the lower number."""
-    scores[:] = 0
+def _select(
+    seen: Ints, count: int, sums: Floats, most: float, buckets: Ints, docs: Ints, scores: Floats
+) -> None:
+    """Write the best of those seen in order, then zeros. Ties go to the lower number.
+
+    Counting scores into buckets leaves little to compare, where a heap would mispredict branches.
+    """
+    scores[:], buckets[:] = 0, 0
+    top, wanted = len(buckets) - 1, len(docs)
+    scale = top / max(most, 1e-300)
     for place in range(count):
-        doc = candidates[place]
+        buckets[np.uint32(min(sums[seen[place]] * scale, top))] += 1
+    lowest, taken = top + 1, 0
+    while lowest > 0 and taken < min(wanted, count):
+        lowest -= 1
+        buckets[lowest], taken = taken, taken + buckets[lowest]
+    for place in range(count):
+        doc = seen[place]
         score = sums[doc]
-        if score > scores[0] or (score == scores[0] and doc < docs[0]):
-            _sift(docs, scores, len(docs), doc, score)
-
-
-@kernel()
-def _sift(docs: Ints, scores: Floats, size: int, doc: int, score: float) -> None:
-    """Put an entry in place of the root."""
-    slot, child = 0, 1
-    while child < size:
-        right = min(child + 1, size - 1)
-        tied = (scores[right] == scores[child]) & (docs[right] > docs[child])
-        child += (scores[right] < scores[child]) | tied
-        if score < scores[child] or (score == scores[child] and doc > docs[child]):
-            break
-        docs[slot], scores[slot] = docs[child], scores[child]
-        slot, child = child, 2 * child + 1
-    docs[slot], scores[slot] = doc, score
+        bucket = np.uint32(min(score * scale, top))
+        if bucket >= lowest:
+            slot = buckets[bucket]
+            buckets[bucket] = min(slot + 1, wanted)
+            # Before a bucket come better scores, or zeros in places that are not filled yet.
+            while slot > 0 and (
+                0 < scores[slot - 1] < score or (scores[slot - 1] == score and docs[slot - 1] > doc)
+            ):
+                if slot < wanted:
+                    docs[slot], scores[slot] = docs[slot - 1], scores[slot - 1]
+                slot -= 1
+            if slot < wanted:
+                docs[slot], scores[slot] = doc, score
 
 
 @kernel()
@@ -114,6 +124,7 @@ def _search(
     postings: tuple[Ints, Ints, Floats, Floats, Floats],
     sums: Floats,
     seen: Ints,
+    buckets: Ints,
     found: Ints,
     scores: Floats,
 ) -> None:
@@ -133,8 +144,8 @@ def _search(
             most = ceiling * tops[places[term]]
             # Raising the bar takes a pass over those seen, which a short list would not repay.
             if bar <= rest < 2 * spent and 8 * len(best_docs) <= count <= len(docs[where]):
-                _select(seen, count, sums, best_docs, best_scores)
-                bar = best_scores[0] - slack
+                _select(seen, count, sums, spent, buckets, best_docs, best_scores)
+                bar = best_scores[-1] - slack
             if bar <= rest:
                 least = max(bar - (rest - most), 0.0)
                 count = _add_all(docs[where], shares[where], ceiling, least, sums, seen, count)
@@ -142,13 +153,9 @@ def _search(
                 count = _prune(seen, count, sums, bar - rest)
                 _add_to_seen(docs[where], shares[where], ceiling, sums, seen, count)
             spent, rest = spent + most, rest - most
-        _select(seen, count, sums, best_docs, best_scores)
+        _select(seen, count, sums, spent, buckets, best_docs, best_scores)
         for place in range(count):
             sums[seen[place]] = 0
-        for size in range(len(best_docs) - 1, 0, -1):
-            doc, score = best_docs[size], best_scores[size]
-            best_docs[size], best_scores[size] = best_docs[0], best_scores[0]
-            _sift(best_docs, best_scores, size, doc, score)
 
 
 def is_worth_compiling(queries: int) -> bool:
@@ -175,9 +182,9 @@ def bm25_batch(
         found = np.zeros((len(queries), min(k, len(norms))), np.int32)
         scores, seen = np.zeros(found.shape), np.zeros(len(norms) + 1, np.uint32)
         terms = offsets, locate(postings.terms, ids), *postings.bounds(ids), ceilings
-        _search(
-            terms, (postings.docs, postings.frequencies, norms, *memo), sums, seen, found, scores
-        )
+        lists = postings.docs, postings.frequencies, norms, *memo
+        buckets = np.zeros(_BUCKETS_PER_HIT * found.shape[1] + 64, np.int32)
+        _search(terms, lists, sums, seen, buckets, found, scores)
         parts.append((found + base, scores))
     found, scores = (np.hstack(columns) for columns in zip(*parts, strict=True))
     if len(parts) > 1:
