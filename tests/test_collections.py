@@ -52,3 +52,9 @@ def test_trec_files_run_as_they_are(data, tmp_path):
     written = tercet.evaluate(folder / "qrels", tmp_path / "run")
     assert len(index) == 11_429 and written["AP"] > 0.28
     assert written.per_query == tercet.evaluate(folder / "qrels", run).per_query
+
+
+def test_the_default_model_converges_on_millions_of_words(data, tmp_path):
+    index = tercet.Index.build(data / "text" / "wikipedia.jsonl.xz", tmp_path, epochs=3)
+    losses = index.info()["training"]["losses"]
+    assert 3 > losses[0] > losses[1] > losses[2]

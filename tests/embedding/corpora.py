@@ -4,6 +4,7 @@ import numpy as np
 
 from tercet.arrays import offsets_of
 from tercet.embedding.corpus import Corpus, Shard
+from tercet.embedding.sampling import Passages, Sampler
 
 TOPICS, WORDS, CONCEPTS = 4, 200, 40
 
@@ -32,3 +33,13 @@ def topic_purity(vectors):
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
     nearest = (centred @ centred.T - 2 * np.eye(len(vectors))).argmax(axis=1)
     return np.mean(nearest % TOPICS == np.arange(len(vectors)) % TOPICS)
+
+
+def problem(lengths, settings, seed=0, scale=0.5):
+    random = np.random.default_rng(seed)
+    shard = topical_shard(lengths, seed)
+    passages = Passages.cut(shard, range(len(shard)), 80)
+    batch = Sampler.of(corpus_of(shard), settings, random).batch(shard, passages, random)
+    sizes = (WORDS + CONCEPTS, WORDS + CONCEPTS, len(passages.documents))
+    tables = [random.normal(0, scale, (size, settings.dimensions)) for size in sizes]
+    return batch, [table.astype(np.float32).astype(float) for table in tables]

@@ -5,26 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from embedding import equations
-from embedding.corpora import CONCEPTS, WORDS, corpus_of, topical_shard
+from embedding.corpora import WORDS, problem
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tercet.embedding.kernel import ascend, pull_together
 from tercet.embedding.layout import padded_table
-from tercet.embedding.sampling import Passages, Sampler
 from tercet.embedding.settings import ModelSettings
 
 BOTH_TERMS = ModelSettings(dimensions=6, window=2, use_concepts=True, document_weight=0.5)
-
-
-def problem(lengths, settings, seed=0, scale=0.5):
-    random = np.random.default_rng(seed)
-    shard = topical_shard(lengths, seed)
-    passages = Passages.cut(shard, range(len(shard)), 80)
-    batch = Sampler.of(corpus_of(shard), settings, random).batch(shard, passages, random)
-    sizes = (WORDS + CONCEPTS, WORDS + CONCEPTS, len(passages.documents))
-    tables = [random.normal(0, scale, (size, settings.dimensions)) for size in sizes]
-    return batch, [table.astype(np.float32).astype(float) for table in tables]
 
 
 def kernel_step(batch, tables, settings, rate, frozen=False):
@@ -163,3 +152,10 @@ def test_related_rows_climb_their_cosine():
     squared_lengths = (table**2).sum(axis=1, keepdims=True)
     expected = equations.relatedness_gradient(table.astype(float), pairs) * squared_lengths
     np.testing.assert_allclose((moved - table) / 1e-3, expected, rtol=0.01, atol=0.02)
+
+
+def test_a_row_with_thousands_of_relatives_keeps_its_length():
+    table = np.random.default_rng(0).normal(size=(3000, 20)).astype(np.float32)
+    lengths = np.linalg.norm(table, axis=1)
+    pull_together(table, np.array([(0, row) for row in range(1, 3000)], np.int32), 0.08)
+    np.testing.assert_allclose(np.linalg.norm(table, axis=1), lengths, rtol=1e-3)

@@ -181,3 +181,16 @@ def test_numba_is_not_imported_until_a_kernel_runs():
         [sys.executable, "-c", f"import sys, {modules}; assert 'numba' not in sys.modules"],
         check=True,
     )
+
+
+@pytest.mark.parametrize(("draws", "rate"), [(2, 0.5), (1, 0.2)])
+def test_long_documents_with_many_rare_words_never_make_the_loss_grow(draws, rate):
+    random = np.random.default_rng(0)
+    ranks = random.zipf(1.2, (60, 4000)) % 5000
+    is_topical = random.random(ranks.shape) < 0.5
+    words = ((ranks + is_topical * 80 * np.arange(60)[:, None]) % 5000).astype(np.int32).ravel()
+    corpus = Corpus([Shard(words, None, np.arange(61) * 4000)], np.bincount(words), words.max() + 1)
+    options = {"document_draws": draws, "learning_rate": rate, "epochs": 6}
+    settings = model_settings("tercet", documents=10**4, tokens=10**7, **options)
+    untrained = (1 + settings.negatives) * np.log(2) * (1 + settings.window_weight)
+    assert max(train(corpus, settings, threads=1).losses) < untrained

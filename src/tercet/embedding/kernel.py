@@ -12,7 +12,15 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.embedding import layout, simd, tiles
-from tercet.embedding.layout import BLOCK, DRAWS, LINE, group_size, padded_table
+from tercet.embedding.layout import (
+    BLOCK,
+    DRAWS,
+    LINE,
+    SCORE_LIMIT,
+    STEP_LIMIT,
+    group_size,
+    padded_table,
+)
 from tercet.embedding.sampling import Batch
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.simd import LANES
@@ -21,11 +29,8 @@ from tercet.jit import compile_kernel
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_STEP_LIMIT = 0.2
-"""The most that the rate times a row's repeats in one block may be. A row's steps in a block add
-up blindly, so without a limit one document of the same word over and over ruins every vector."""
 _TALLY = 1024
-"""Buckets in which those repeats are counted."""
+"""Buckets in which a row's repeats in a block are counted."""
 
 # Numba's disk cache watches this file alone, so the other sources go into each kernel's name.
 _SOURCES = crc32(b"".join(Path(str(part.__file__)).read_bytes() for part in (layout, simd, tiles)))
@@ -82,6 +87,7 @@ def ascend(
         group_weights,
         document_weights,
         np.float32(rate),
+        np.float32(SCORE_LIMIT / (np.abs(document_weights).max(initial=0) or 1)),
         frozen,
     )
 
@@ -108,6 +114,7 @@ def _ascend(
     group_weights: Floats,
     document_weights: Floats,
     rate: np.float32,
+    reach: np.float32,
     frozen: bool,
 ) -> float:
     """One function, because Numba's compile time grows with each one. Tables come as addresses."""
@@ -176,7 +183,7 @@ def _ascend(
                 for slot in range(first, first + count):
                     repeats = max(repeats, tally[rows[slot] & (_TALLY - 1)])
                     tally[rows[slot] & (_TALLY - 1)] = 0
-                safe_rate = min(rate, np.float32(_STEP_LIMIT / (repeats * group_weights[0])))
+                safe_rate = min(rate, np.float32(STEP_LIMIT / (repeats * group_weights[0])))
 
                 for kind in range(2):  # words, then concepts
                     size = 0
@@ -222,8 +229,12 @@ def _ascend(
                     cursors[kind] += len(document_weights) - 1
                 for slot in range(size, size + 2 * LANES):
                     predicted[slot], weights[slot] = zeros, 0
+                squared_length = np.float32(1e-9)
+                for column in range(width):
+                    squared_length += document[column] * document[column]
+                safe_rate = min(rate, reach / squared_length)
                 tiles.predict_from_document(
-                    width, document, predicted, weights, size, rate, frozen, losses
+                    width, document, predicted, weights, size, safe_rate, frozen, losses
                 )
 
             kept = np.float32(np.exp(-decays[passage] * (stop - start) / (end - begin)))
@@ -240,6 +251,7 @@ def pull_together(table: Floats, pairs: Ints, step: float) -> None:
     """Equation 7: climb each pair's cosine, with each row's gradient scaled by its squared length.
 
     So scaled, a step turns a row by `step` times the sine of the pair's angle, however long it is.
+    Its length is kept, or a row with thousands of relatives would grow with each of them.
     """
     for pair in range(len(pairs)):
         one, other = table[pairs[pair, 0]], table[pairs[pair, 1]]
@@ -251,8 +263,13 @@ def pull_together(table: Floats, pairs: Ints, step: float) -> None:
         if one_squared < 1e-20 or other_squared < 1e-20:
             continue
         ratio = np.sqrt(one_squared / other_squared)
-        kept = np.float32(1 - step * dot / (ratio * other_squared))
-        toward_other, toward_one = np.float32(step * ratio), np.float32(step / ratio)
+        cosine = dot / (ratio * other_squared)
+        scale = 1 / np.sqrt(1 + step * step * (1 - cosine * cosine))
+        kept = np.float32(scale * (1 - step * cosine))
+        toward_other, toward_one = (
+            np.float32(scale * step * ratio),
+            np.float32(scale * step / ratio),
+        )
         for column in range(len(one)):
             x, y = one[column], other[column]
             one[column], other[column] = kept * x + toward_other * y, kept * y + toward_one * x

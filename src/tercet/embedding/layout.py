@@ -13,6 +13,12 @@ SLAB = 64
 """Rows are padded with zeros to a multiple of this many floats."""
 LINE = 16
 """Floats in a cache line."""
+STEP_LIMIT = 0.2
+"""The most that the rate times a row's repeats in one block may be. A row's steps in a block add
+up blindly, so without a limit one document of the same word over and over ruins every vector."""
+SCORE_LIMIT = 4.0
+"""The most that one output's step in the document term may move its score. That grows with the
+square of the document vector's length, and once steps overshoot, vectors lengthen without end."""
 
 
 def group_size(settings: ModelSettings) -> int:

@@ -116,6 +116,7 @@ def _default_model(documents: int, tokens: int) -> ModelSettings:
         use_concepts=True,
         window_weight=0.2,
         document_weight=1.0,
-        document_draws=2 if tokens < 5_000_000 else 1,
-        relation_strength=1.0,
+        document_draws=2,
+        # An epoch visits a link once, however much text pulls the other way.
+        relation_strength=min(max(tokens / 600_000, 1), 10),
     )

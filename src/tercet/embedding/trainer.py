@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any, Protocol
 
 from numpy.random import Generator, default_rng
@@ -19,6 +19,9 @@ from tercet.embedding.state import State as State
 from tercet.embedding.vectors import Vectors
 from tercet.errors import InputError
 from tercet.progress import task
+
+_LARGEST_TURN = 0.25
+"""Of a related pair in one step. A stronger pull takes more steps, or the pair would cross over."""
 
 
 class Trainer:
@@ -78,10 +81,11 @@ class Trainer:
         )
         state.documents[rows] = documents[:, : settings.dimensions]
         if self._related is not None:
-            pairs = self._related.pairs(job.epochs, random)
-            step = min(job.rate * settings.relation_strength, 0.5)  # a pair must not cross over
+            turn = job.rate * settings.relation_strength
+            visits = max(ceil(turn / _LARGEST_TURN), 1)
+            pairs = self._related.pairs(job.epochs * visits, random)
             for table in state.tables:
-                pull_together(table, pairs, step)
+                pull_together(table, pairs, turn / visits)
         return loss, len(batch.rows)
 
 
