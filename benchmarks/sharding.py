@@ -12,19 +12,19 @@ from scale import build, corpus_file
 
 import tercet
 from tercet import cluster
-from tercet.embedding import sharded
+from tercet.embedding import merging, sharded
 
 
-def summed(changes):
+def summed(changes, share=1.0):
     rows, places = np.unique(np.concatenate([c.rows for c in changes]), return_inverse=True)
-    steps = np.zeros((len(rows), changes[0].steps.shape[1]), np.float32)
-    np.add.at(steps, places, np.concatenate([change.steps for change in changes]))
-    return sharded.Change(rows, steps)
+    steps = merging.restored(np.concatenate([change.steps for change in changes]))
+    sums = np.zeros((len(rows), steps.shape[1]), np.float32)
+    np.add.at(sums, places, steps * share)
+    return merging.Change(rows, merging.halved(sums, changes[0].steps.shape[1]))
 
 
 def averaged(changes):
-    rows, steps = summed(changes)
-    return sharded.Change(rows, steps / len(changes))
+    return summed(changes, 1 / len(changes))
 
 
 RULES = {"Adasum": sharded.adasum, "Average": averaged, "Sum": summed}
@@ -58,10 +58,10 @@ def quality(data, names, counts, rules):
 
 
 def speed(data, documents):
-    with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), 0) as running:
+    with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), 1) as running:
         corpus, seconds = corpus_file(data, documents, Path(scratch)), []
-        for _ in range(2):
-            running.add_workers(1)
+        for added in range(2):
+            running.add_workers(added)
             options = "--threads", "1", "--cluster", running.address
             seconds.append(build(corpus, Path(scratch, "index"), *options)[0])
     row = [f"{documents:,}", *(f"{s:.0f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}x"]

@@ -8,7 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import cycle
 from typing import Any, TypeVar
@@ -20,6 +20,9 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 10
+_RESTART_SECONDS = 60
+"""How long each attempt waits for a worker, once work has begun."""
+_ATTEMPTS = 4
 
 
 class _Parcel:
@@ -27,10 +30,6 @@ class _Parcel:
 
     def __init__(self, value: Any) -> None:
         self.value = value
-
-
-def _unchanged(parcel: _Parcel) -> _Parcel:
-    return parcel
 
 
 def _call(work: _Parcel, shared: _Parcel, job: _Parcel) -> Any:
@@ -50,34 +49,51 @@ class Cluster:
         self, work: Callable[[Shared, Job], Result], shared: Shared, jobs: Iterable[Job]
     ) -> Iterator[Result]:
         """`work(shared, job)` for each job, in order. `shared` travels to each worker once."""
-        running: deque[Any] = deque()
-        # A task rather than scattered data, so that the scheduler can send it again by itself.
-        sent = self._submit(_unchanged, _Parcel(shared))
+        running: deque[tuple[Job, Any]] = deque()
         slots = [name for name, threads in self._client.nthreads().items() for _ in range(threads)]
-        for job, worker in zip(jobs, cycle(slots or [None])):
-            # Left alone, Dask would queue every job on the worker that has `shared`.
+        sent, workers = self._send(shared), cycle(slots or [None])
+
+        def start(job: Job) -> Any:
+            # Left alone, Dask would queue many jobs on one worker.
+            worker = next(workers)
             place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-            running.append(self._submit(_call, _Parcel(work), sent, _Parcel(job), **place))
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                parcels = _Parcel(work), sent, _Parcel(job)
+                return self._client.submit(_call, *parcels, pure=False, **place)
+
+        def finish(job: Job, future: Any) -> Any:
+            from distributed import KilledWorker
+
+            nonlocal sent
+            for _ in range(_ATTEMPTS):
+                try:
+                    return future.result()
+                except KilledWorker:
+                    break
+                except CancelledError:  # every worker that had `shared` is gone, or the scheduler
+                    if sent.status != "finished":
+                        sent = self._send(shared)
+                    future = start(job)
+            raise TercetError("One job stopped several workers in turn. See their logs.")
+
+        for job in jobs:
+            running.append((job, start(job)))
             if len(running) > 2 * len(slots):
-                yield _result(running.popleft())
+                yield finish(*running.popleft())
         while running:
-            yield _result(running.popleft())
+            yield finish(*running.popleft())
 
-    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(function, *arguments, pure=False, **options)
-
-
-def _result(future: Any) -> Any:
-    from distributed import KilledWorker
-
-    try:
-        return future.result()
-    except KilledWorker as error:
-        raise TercetError("One job stopped several workers in turn. See their logs.") from error
-    except CancelledError as error:
-        raise TercetError("The connection to the cluster's scheduler was lost.") from error
+    def _send(self, value: Any) -> Any:
+        """As data to every worker. As part of a task, its arrays would be copied many times."""
+        for _ in range(_ATTEMPTS):
+            if self._client.status != "running":
+                break
+            with suppress(OSError, CancelledError):  # a worker stopped just then
+                return self._client.scatter(
+                    _Parcel(value), broadcast=True, hash=False, timeout=_RESTART_SECONDS
+                )
+        raise TercetError("The cluster's scheduler, or every one of its workers, was lost.")
 
 
 _current: ContextVar[Cluster | None] = ContextVar("cluster", default=None)

@@ -6,17 +6,31 @@ import pytest
 from samples import command, topical_documents
 
 from tercet import Index, on_cluster, progress
-from tercet.embedding.sharded import Change, adasum
+from tercet.cluster import current_cluster
+from tercet.embedding.merging import Change, adasum, apply, change_since, halved, restored
 
 QUERIES = ["shock wave", "heart failure dose", "yeast", "quokka"]
 
 
 def test_adasum_adds_unrelated_steps_and_averages_equal_ones():
-    first = Change(np.array([1, 4, 7]), np.float32([[2, 0], [3, 3], [1, 1]]))
-    second = Change(np.array([1, 4, 9]), np.float32([[0, 5], [3, 3], [0, 2]]))
+    first = Change(np.array([1, 4, 7]), halved(np.float32([[2, 0], [3, 3], [1, 1]]), 2))
+    second = Change(np.array([1, 4, 9]), halved(np.float32([[0, 5], [3, 3], [0, 2]]), 2))
     merged = adasum([first, second])
     assert merged.rows.tolist() == [1, 4, 7, 9]
-    assert merged.steps.tolist() == [[2, 5], [3, 3], [1, 1], [0, 2]]
+    assert restored(merged.steps)[:, :2].tolist() == [[2, 5], [3, 3], [1, 1], [0, 2]]
+
+
+def test_only_changed_rows_travel_and_the_rest_keep_their_full_precision():
+    table = np.random.default_rng(0).normal(size=(9, 70)).astype(np.float32)
+    before, sent = table.copy(), halved(table, 70)
+    copy = restored(sent)
+    np.testing.assert_allclose(copy[:, :70], table, rtol=2**-8)
+    copy[[2, 7], :70] += [[1e-3], [-0.5]]
+    change = change_since(sent, copy)
+    apply(table, change)
+    assert change.rows.tolist() == [2, 7]
+    expected = np.outer([0, 0, 1e-3, 0, 0, 0, 0, -0.5, 0], np.ones(70))
+    np.testing.assert_allclose(table - before, expected, rtol=2**-7)
 
 
 def assert_like_the_local_build(index, topical):
@@ -84,6 +98,20 @@ def test_killing_a_worker_mid_build_loses_nothing(cluster, topical, tmp_path):
     assert cluster.workers[0].poll() is not None
     assert_like_the_local_build(index, topical)
     assert np.array_equal(index.export("documents")[1], whole.export("documents")[1])
+
+
+def test_jobs_outlive_every_worker_that_they_were_sent_to(cluster):
+    def jobs():
+        for number in range(12):
+            if number == 6:
+                for worker in cluster.workers:
+                    worker.kill()
+                    worker.wait()
+                cluster.add_workers(1)
+            yield number
+
+    with on_cluster(cluster.address):
+        assert list(current_cluster().map(pow, 2, jobs())) == [2**n for n in range(12)]
 
 
 def test_a_wrong_address_is_named(tmp_path):

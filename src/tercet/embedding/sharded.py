@@ -13,38 +13,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from tercet.arrays import Floats, Ints, distinct, offsets_of, spans
+from tercet.arrays import Floats, Ints, offsets_of
 from tercet.embedding.corpus import Shard
-from tercet.embedding.layout import padded_table
+from tercet.embedding.merging import Change, adasum, apply, change_since, halved, restored
 from tercet.embedding.state import State
 
 if TYPE_CHECKING:
     from tercet.embedding.trainer import Trainer
 
-MERGES_PER_EPOCH = 4
-
-
-class Change(NamedTuple):
-    rows: Ints
-    """Ascending."""
-    steps: Floats
+_MERGES_PER_EPOCH = 4
+_LARGE_TABLE = 1 << 24
+"""Floats from which moving a table rivals training it, so that it is merged half as often."""
 
 
 Mapper = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterator[Any]]
-
-
-def adasum(changes: Sequence[Change]) -> Change:
-    """Row by row: add steps that are unrelated, and average those that say the same thing."""
-    if len(changes) == 1:
-        return changes[0]
-    first, second = adasum(changes[: len(changes) // 2]), adasum(changes[len(changes) // 2 :])
-    rows = distinct(np.concatenate([first.rows, second.rows]))
-    steps = np.zeros((2, len(rows), first.steps.shape[1]), np.float32)
-    steps[0, rows.searchsorted(first.rows)] = first.steps
-    steps[1, rows.searchsorted(second.rows)] = second.steps
-    overlap = np.vecdot(steps[0], steps[1])
-    kept = 1 - overlap / (2 * np.maximum(np.vecdot(steps, steps), 1e-30))
-    return Change(rows, np.einsum("sr,srd->rd", kept, steps))
 
 
 class _Task(NamedTuple):
@@ -61,29 +43,27 @@ class _Outcome(NamedTuple):
     targets: int
 
 
-def _train_shard(shared: tuple["Trainer", list[Floats]], task: _Task) -> _Outcome:
+def _train_shard(shared: tuple["Trainer", list[Ints]], task: _Task) -> _Outcome:
     trainer, before = shared
-    tables = [padded_table(len(table), trainer.settings.dimensions) for table in before]
-    for copy, table in zip(tables, before, strict=True):
-        copy[:] = table
+    tables = list(map(restored, before))
     state = State(tables[0], tables[-1], task.vectors.copy())
     loss, targets = trainer.train_range(
         state, task.shard, range(len(task.shard)), 0, task.stretch,
         threads=1, random=default_rng(task.seed), advance=lambda amount: None,
     )  # fmt: skip
-    changes = []
-    for steps, table in zip(tables, before, strict=True):
-        steps -= table
-        rows = np.flatnonzero(steps.any(axis=1))
-        changes.append(Change(rows, steps[rows]))
+    changes = list(map(change_since, before, tables))
     return _Outcome(changes, state.documents, loss, targets)
 
 
 def _select(shard: Shard, docs: Ints) -> Shard:
     starts, stops = shard.offsets[docs], shard.offsets[docs + 1]
-    places = spans(starts, stops)
-    concepts = None if shard.concepts is None else shard.concepts[places]
-    return Shard(shard.words[places], concepts, offsets_of(stops - starts))
+    parts = list(map(slice, starts.tolist(), stops.tolist()))
+
+    def joined(rows: Ints) -> Ints:
+        return np.concatenate([rows[part] for part in parts])
+
+    concepts = None if shard.concepts is None else joined(shard.concepts)
+    return Shard(joined(shard.words), concepts, offsets_of(stops - starts))
 
 
 @dataclass(frozen=True)
@@ -106,7 +86,9 @@ class ShardedTrainer:
         random: Generator,
         advance: Callable[[float], None],
     ) -> tuple[float, int]:
-        count = self.shards * max(ceil(MERGES_PER_EPOCH * (stretch[1] - stretch[0]) - 0.01), 1)
+        size = self.trainer.settings.dimensions * len(state.outputs)
+        merges = _MERGES_PER_EPOCH if size < _LARGE_TABLE else _MERGES_PER_EPOCH // 2
+        count = self.shards * max(ceil(merges * (stretch[1] - stretch[0]) - 0.01), 1)
         order = documents.start + random.permutation(len(documents))
         done = offsets_of(shard.offsets[order + 1] - shard.offsets[order])
         groups = np.split(order, done.searchsorted(np.linspace(0, done[-1], count + 1)[1:-1]))
@@ -125,12 +107,12 @@ class ShardedTrainer:
                 )
                 for n in numbers
             ]
-            outcomes: list[_Outcome] = list(self.map(_train_shard, (self.trainer, tables), tasks))
+            sent = [halved(table, self.trainer.settings.dimensions) for table in tables]
+            outcomes: list[_Outcome] = list(self.map(_train_shard, (self.trainer, sent), tasks))
             for number, task, outcome in zip(numbers, tasks, outcomes, strict=True):
                 state.documents[first_row + groups[number]] = outcome.vectors
                 loss, targets = loss + outcome.loss, targets + outcome.targets
                 advance(len(task.shard.words))
             for place, table in enumerate(tables if outcomes else ()):
-                rows, steps = adasum([outcome.changes[place] for outcome in outcomes])
-                table[rows] += steps
+                apply(table, adasum([outcome.changes[place] for outcome in outcomes]))
         return loss, targets
