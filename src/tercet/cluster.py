@@ -20,9 +20,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 10
-_RESTART_SECONDS = 60
+_RESTART_SECONDS = 30
 """How long each attempt waits for a worker, once work has begun."""
 _ATTEMPTS = 4
+_LOST = "The cluster's scheduler, or every one of its workers, was lost."
 
 
 class _Parcel:
@@ -43,21 +44,35 @@ class Cluster:
     @property
     def slots(self) -> int:
         """How many jobs run at once."""
-        return max(sum(self._client.nthreads().values()), 1)
+        return max(len(self._slots()), 1)
+
+    def _slots(self) -> list[str]:
+        with self._connected():
+            return [name for name, count in self._client.nthreads().items() for _ in range(count)]
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """Dask has many errors for a scheduler that has gone."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise TercetError(_LOST) from error
+            raise
 
     def map(
         self, work: Callable[[Shared, Job], Result], shared: Shared, jobs: Iterable[Job]
     ) -> Iterator[Result]:
         """`work(shared, job)` for each job, in order. `shared` travels to each worker once."""
         running: deque[tuple[Job, Any]] = deque()
-        slots = [name for name, threads in self._client.nthreads().items() for _ in range(threads)]
+        slots = self._slots()
         sent, workers = self._send(shared), cycle(slots or [None])
 
         def start(job: Job) -> Any:
             # Left alone, Dask would queue many jobs on one worker.
             worker = next(workers)
             place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-            with warnings.catch_warnings():
+            with self._connected(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 parcels = _Parcel(work), sent, _Parcel(job)
                 return self._client.submit(_call, *parcels, pure=False, **place)
@@ -87,13 +102,11 @@ class Cluster:
     def _send(self, value: Any) -> Any:
         """As data to every worker. As part of a task, its arrays would be copied many times."""
         for _ in range(_ATTEMPTS):
-            if self._client.status != "running":
-                break
-            with suppress(OSError, CancelledError):  # a worker stopped just then
+            with self._connected(), suppress(OSError, CancelledError):  # a worker stopped just then
                 return self._client.scatter(
                     _Parcel(value), broadcast=True, hash=False, timeout=_RESTART_SECONDS
                 )
-        raise TercetError("The cluster's scheduler, or every one of its workers, was lost.")
+        raise TercetError(_LOST)
 
 
 _current: ContextVar[Cluster | None] = ContextVar("cluster", default=None)

@@ -3,9 +3,10 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from loopback import LoopbackCluster
 from samples import command, topical_documents
 
-from tercet import Index, on_cluster, progress
+from tercet import Index, TercetError, on_cluster, progress
 from tercet.cluster import current_cluster
 from tercet.embedding.merging import Change, adasum, apply, change_since, halved, restored
 
@@ -112,6 +113,22 @@ def test_jobs_outlive_every_worker_that_they_were_sent_to(cluster):
 
     with on_cluster(cluster.address):
         assert list(current_cluster().map(pow, 2, jobs())) == [2**n for n in range(12)]
+
+
+@pytest.mark.parametrize("moment", ["before", "during"])
+def test_a_lost_scheduler_is_named(cluster, tmp_path, monkeypatch, moment):
+    monkeypatch.setattr("tercet.cluster._PATIENCE_SECONDS", 2)
+
+    def jobs():
+        yield 0
+        doomed.__exit__()
+        yield from range(9)
+
+    with LoopbackCluster(tmp_path, workers=1) as doomed, on_cluster(doomed.address):
+        if moment == "before":
+            doomed.__exit__()
+        with pytest.raises(TercetError, match=r"scheduler.* was lost"):
+            list(current_cluster().map(pow, 2, jobs()))
 
 
 def test_a_wrong_address_is_named(tmp_path):
