@@ -16,6 +16,8 @@ from tercet.ranking.ranker import Ranking
 from tercet.ranking.terms import Terms
 from tercet.ranking.weighting import Weighting
 
+DEEPEST = 4000
+"""The largest k. Selecting among scores that are nearly equal takes time by its square."""
 _SLACK = 1e-9
 """Keeps rounding from pruning a document that ties."""
 _PROBE_COST = 24

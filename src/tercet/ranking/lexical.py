@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tercet.arrays import Bools, Floats
-from tercet.ranking.batch import bm25_batch, is_worth_compiling
+from tercet.ranking.batch import DEEPEST, bm25_batch, is_worth_compiling
 from tercet.ranking.collection import Collection
 from tercet.ranking.query import Allowed, Query, known_words, tokenize_queries
 from tercet.ranking.ranker import Ranker, Ranking, parameter, top
@@ -37,7 +37,8 @@ class Bm25(Bm25Settings):
     def rank_many(
         self, collection: Collection, texts: Sequence[str], allowed: Allowed, k: int
     ) -> Iterator[Ranking]:
-        if not (self.k1 and is_worth_compiling(len(texts))):
+        is_deep = min(k, collection.snapshot.size) > DEEPEST
+        if is_deep or not (self.k1 and is_worth_compiling(len(texts))):
             yield from super().rank_many(collection, texts, allowed, k)
             return
         snapshot, weighting = collection.snapshot, collection.words(self.k1, self.b)
