@@ -137,6 +137,7 @@ def run_gensim(text: Text, settings: ModelSettings, threads: int) -> Result:
         min_count=1,
         epochs=settings.epochs,
         workers=threads,
+        seed=settings.seed,
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "corpus.txt")
@@ -186,6 +187,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--threads", type=int, nargs="+", default=[2])
     parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=5, help="runs to average")
     systems = ["gensim", "pv", "sd2v", "sd2vr", "tercet"]
     parser.add_argument("--systems", nargs="+", choices=["gensim", *MODELS], default=systems)
     options = parser.parse_args()
@@ -206,16 +208,21 @@ def main() -> None:
             )
             corpus, unseen = corpora(text, options.data, settings.use_concepts)
         for threads in options.threads:
+            results = [
+                run_gensim(text, replace(paper, seed=seed), threads)
+                if system == "gensim"
+                else run_tercet(corpus, unseen, replace(settings, seed=seed), threads)
+                for seed in range(options.seeds)
+            ]
+            seconds = np.median([result.seconds for result in results], axis=0)
             if system == "gensim":
-                result = run_gensim(text, paper, threads)
-                peer_seconds[threads] = result.seconds
-            else:
-                result = run_tercet(corpus, unseen, settings, threads)
-            cells = [f"{speed:.2f}" for speed in tokens * options.epochs / result.seconds / 1e6]
+                peer_seconds[threads] = seconds
+            cells = [f"{speed:.2f}" for speed in tokens * options.epochs / seconds / 1e6]
             if threads in peer_seconds:
-                ratios = peer_seconds[threads] / result.seconds
+                ratios = peer_seconds[threads] / seconds
                 cells = [f"{cell} ({x:.1f}x)" for cell, x in zip(cells, ratios, strict=True)]
-            cells += [f"{score:.3f}" for score in scores(text, options.data, result)]
+            means = np.mean([scores(text, options.data, result) for result in results], axis=0)
+            cells += [f"{score:.3f}" for score in means]
             print(f"| {system} | {threads} | {' | '.join(cells)} |", flush=True)
 
 

@@ -73,7 +73,7 @@ class BuildOptions:
             raise InputError('Knowledge "none" cannot be combined with other sources.')
         if self.model != NONE:
             self.model_settings(documents=1, tokens=1)  # refuse mistakes before the long work
-        check_device(self.device)
+        check_device(self.device, "encoder")
 
     @property
     def thesauri(self) -> list[Source]:

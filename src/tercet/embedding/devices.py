@@ -1,4 +1,4 @@
-"""Where a sentence encoder can run."""
+"""Where a sentence encoder or an LSTM can run."""
 
 import re
 
@@ -7,14 +7,14 @@ from tercet.errors import InputError, import_extra
 CPU = "cpu"
 
 
-def check_device(device: str) -> None:
+def check_device(device: str, extra: str) -> None:
     """Say what is missing, if anything, before a device is given work."""
     if device == CPU:
         return
     if not (named := re.fullmatch(r"cuda(?::(0|[1-9][0-9]*))?", str(device))):
         raise InputError(f"There is no device {device!r}. Choose cpu, cuda, or cuda:N for GPU N.")
     purpose, fallback = f"The device {device}", "or use the device cpu."
-    torch = import_extra("torch", "encoder", purpose)
+    torch = import_extra("torch", extra, purpose)
     if torch.version.cuda is None:
         raise InputError(
             f"{purpose} needs an NVIDIA GPU and a CUDA build of PyTorch, and PyTorch "

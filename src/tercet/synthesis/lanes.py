@@ -15,7 +15,7 @@ from typing import TypeVar
 import torch
 
 from tercet import progress
-from tercet.errors import InputError
+from tercet.embedding.devices import CPU, check_device
 from tercet.synthesis.network import Learner, Step
 from tercet.synthesis.recipes import Recipe, Report
 
@@ -46,15 +46,9 @@ def learn(
 
 
 def choose_device(name: str | None) -> torch.device:
-    kind, _, number = (name or ("cuda" if torch.cuda.is_available() else "cpu")).partition(":")
-    if (kind, number) == ("cpu", ""):
-        return torch.device("cpu")
-    if kind != "cuda" or not (number or "0").isdecimal():
-        raise InputError(f"There is no device {name!r}. Choose cpu, cuda or cuda:N.")
-    if int(number or 0) >= torch.cuda.device_count():
-        lacking = "finds no such NVIDIA GPU" if torch.version.cuda else "was built without CUDA"
-        raise InputError(f"{name} cannot be used: PyTorch {lacking}. Use --device cpu.")
-    return torch.device("cuda", int(number or 0))
+    name = name or ("cuda" if torch.cuda.is_available() else CPU)
+    check_device(name, "synthesis")
+    return torch.device("cuda:0" if name == "cuda" else name)
 
 
 def _alone(text: Text, recipe: Recipe, seed: int, device: torch.device) -> Result:
