@@ -16,7 +16,6 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--ranker", action="append")
     parser.add_argument("--encoder", metavar="MODEL")
-    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     rankers = options.ranker or ["bm25", "ql", "rm3", "semantic", "tercet"]
     peers = json.loads((options.data / "peers.json").read_text())
@@ -25,9 +24,7 @@ def main():
     with TemporaryDirectory() as scratch:
         for name in COLLECTIONS:
             folder = options.data / "collections" / name
-            index = tercet.Index.build(
-                folder, Path(scratch, name), encoder=options.encoder, device=options.device
-            )
+            index = tercet.Index.build(folder, Path(scratch, name), encoder=options.encoder)
             for ranker in rankers:
                 run = index.run(folder, ranker=ranker)
                 result = tercet.evaluate(folder, run, MEASURES)

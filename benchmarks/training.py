@@ -1,6 +1,6 @@
 """Training speed and quality beside gensim's Doc2Vec, on the same tokens, settings and threads.
 
-    python benchmarks/training.py DATA_FOLDER [--threads 1 2] [--systems gensim pv] [--gpu]
+    python benchmarks/training.py DATA_FOLDER [--threads 1 2] [--systems gensim pv]
 
 Each Wikipedia article's first half is trained on. The start of its second half is held out, and
 its inferred vector should find the article. Concepts are the first WordNet senses of the words.
@@ -111,12 +111,10 @@ def corpora(text: Text, data: Path, use_concepts: bool) -> tuple[Corpus, Shard]:
     return Corpus([shard], counts, len(text.rows), relations), unseen
 
 
-def run_tercet(
-    corpus: Corpus, unseen: Shard, settings: ModelSettings, threads: int, device: str
-) -> Result:
+def run_tercet(corpus: Corpus, unseen: Shard, settings: ModelSettings, threads: int) -> Result:
     warm_up = replace(corpus, shards=[unseen])  # compiles, or loads the compiled kernels
-    train(warm_up, replace(settings, epochs=1), threads=threads, device=device)
-    seconds, vectors = timed(lambda: train(corpus, settings, threads=threads, device=device))
+    train(warm_up, replace(settings, epochs=1), threads=threads)
+    seconds, vectors = timed(lambda: train(corpus, settings, threads=threads))
     counts, word_count = corpus.counts, corpus.word_count
     inferred = infer(unseen, vectors.inputs, vectors.outputs, counts, word_count, settings)
     words = vectors.inputs
@@ -190,7 +188,6 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[2])
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--seeds", type=int, default=5, help="runs to average")
-    parser.add_argument("--gpu", action="store_true", help="add a row for each model on a GPU")
     systems = ["gensim", "pv", "sd2v", "sd2vr", "tercet"]
     parser.add_argument("--systems", nargs="+", choices=["gensim", *MODELS], default=systems)
     options = parser.parse_args()
@@ -210,14 +207,11 @@ def main() -> None:
                 system, documents=len(text.trained), tokens=tokens, epochs=options.epochs
             )
             corpus, unseen = corpora(text, options.data, settings.use_concepts)
-        places = [(threads, "cpu") for threads in options.threads]
-        if options.gpu and system != "gensim":
-            places.append((max(options.threads), "cuda"))
-        for threads, device in places:
+        for threads in options.threads:
             results = [
                 run_gensim(text, replace(paper, seed=seed), threads)
                 if system == "gensim"
-                else run_tercet(corpus, unseen, replace(settings, seed=seed), threads, device)
+                else run_tercet(corpus, unseen, replace(settings, seed=seed), threads)
                 for seed in range(options.seeds)
             ]
             seconds = np.median([result.seconds for result in results], axis=0)
@@ -229,8 +223,7 @@ def main() -> None:
                 cells = [f"{cell} ({x:.1f}x)" for cell, x in zip(cells, ratios, strict=True)]
             means = np.mean([scores(text, options.data, result) for result in results], axis=0)
             cells += [f"{score:.3f}" for score in means]
-            place = threads if device == "cpu" else "GPU"
-            print(f"| {system} | {place} | {' | '.join(cells)} |", flush=True)
+            print(f"| {system} | {threads} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class Index:
         `knowledge` names thesauri, or is "wordnet" or "none". `settings` replace the model's own,
         such as `dimensions`. `reading` takes `encoding`, `format`, `id_field`, `title_field` and
         `text_fields`. `annotations` are saved replies of TagMe or Spotlight, and `subjects` is
-        the metadata field that holds subject headings. `device` may be "cuda" or "cuda:N".
+        the metadata field that holds subject headings. The encoder runs on `device`.
         """
         from tercet.building.build import build
         from tercet.building.options import BuildOptions, given_options

@@ -53,39 +53,6 @@ def predictions_of(batch, word_count, settings):
     return found
 
 
-def gpu_predictions_of(batch, word_count, settings):
-    """The same on a GPU, where each target has its own places in its pool, and a block shares."""
-    draws = min(settings.document_draws, settings.negatives) if settings.document_weight else 0
-    size = BLOCK // 2 if (np.diff(batch.starts) > 1).any() else BLOCK
-    kinds = (batch.rows >= word_count).astype(int)
-
-    def drawn(slot, draw):
-        place = batch.cursors[kinds[slot]] + slot * (draws + 1) + draw
-        return batch.noise[kinds[slot]].take(place, mode="wrap")
-
-    def slots_at(positions):
-        return [s for t in positions for s in range(batch.starts[t], batch.starts[t + 1])]
-
-    found = []
-    for document in range(len(batch.shares)):
-        text = range(batch.passages[document], batch.passages[document + 1])
-        for block in (text[start : start + size] for start in range(0, len(text), size)):
-            for t, slot in [(at, s) for at in block for s in slots_at([at])]:
-                window = slots_at(j for j in text if 0 < abs(j - t) <= settings.window)
-                shared = [
-                    drawn(other, 0) for other in slots_at(block) if kinds[other] == kinds[slot]
-                ]
-                own = [drawn(slot, 1 + draw) for draw in range(draws)]
-                for weight, context, noise in [
-                    (settings.window_weight, batch.rows[window].tolist(), shared),
-                    (settings.document_weight, [], own),
-                ]:
-                    if weight:
-                        row, each = batch.rows[slot], settings.negatives / len(noise)
-                        found.append(Prediction(weight, document, context, row, noise, each))
-    return found
-
-
 def sigmoid(x):
     return 1 / (1 + np.exp(-x))
 

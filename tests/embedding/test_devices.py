@@ -23,9 +23,9 @@ def test_an_unknown_device_is_refused(device, tmp_path):
 
 def test_without_pytorch_the_extra_is_named(monkeypatch, tmp_path, topical):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(MissingExtraError, match=r"needs torch.*\[gpu\]"):
+    with pytest.raises(MissingExtraError, match=r"needs torch.*\[encoder\]"):
         tercet.Index.build(unread(), tmp_path / "index", device="cuda")
-    with pytest.raises(MissingExtraError, match=r"needs torch.*\[gpu\]"):
+    with pytest.raises(MissingExtraError, match=r"needs torch.*\[encoder\]"):
         topical.train(device="cuda")
 
 

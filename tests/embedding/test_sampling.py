@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tercet.embedding.corpus import Corpus, Relations
-from tercet.embedding.sampling import PairSampler, Passages, Sampler, noise_pools, row_loads
-from tercet.embedding.schedule import Split, plan_jobs
+from tercet.embedding.sampling import PairSampler, Passages, Sampler, noise_pools
+from tercet.embedding.schedule import plan_jobs
 from tercet.embedding.settings import ModelSettings
 
 
@@ -45,23 +45,11 @@ def test_subsampling_keeps_word2vecs_share():
     assert len(batch.rows) / (shard.words >= 0).sum() == pytest.approx(0.1**0.5 + 0.1, abs=0.01)
 
 
-@pytest.mark.parametrize("use_concepts", [False, True])
-def test_loads_are_what_a_batch_puts_on_each_row(use_concepts):
-    shard, random = topical_shard([200_000, 20_000]), np.random.default_rng(0)
-    corpus, settings = corpus_of(shard), ModelSettings(use_concepts=use_concepts)
-    sampler = Sampler.of(corpus, settings, random)
-    rows = sampler.batch(shard, Passages.cut(shard, range(2), 10**6), random).rows
-    kinds = np.repeat(rows >= corpus.word_count, settings.negatives).astype(int)
-    noise = sampler.noise[kinds, random.integers(sampler.noise.shape[1], size=len(kinds))]
-    counted = np.bincount(np.append(rows, noise), minlength=len(corpus.counts)) / len(rows)
-    np.testing.assert_allclose(row_loads(corpus, settings, sampler.chances), counted, rtol=0.2)
-
-
-@given(st.lists(st.sampled_from([0, 1, 50, 3000, 70_000]), max_size=6), st.integers(2048, 50_000))
-def test_jobs_cover_each_position_once_at_a_falling_rate(lengths, size):
+@given(st.lists(st.sampled_from([0, 1, 50, 3000, 70_000]), max_size=6), st.integers(1, 16))
+def test_jobs_cover_each_position_once_at_a_falling_rate(lengths, threads):
     shard, settings = topical_shard([7, *lengths]), ModelSettings(epochs=4)
     documents, random = range(1, len(shard)), np.random.default_rng(0)
-    jobs = plan_jobs(shard, documents, (1, 2), settings, Split(size, size, 1), random)
+    jobs = plan_jobs(shard, documents, (1, 2), settings, threads, random)
     owner = np.repeat(np.arange(len(shard)), np.diff(shard.offsets))
     visits = np.zeros(len(owner), int)
     for part in (job.passages for job in jobs):

@@ -12,6 +12,7 @@ from tercet.building.options import NONE, BuildOptions
 from tercet.building.reading import reported_documents
 from tercet.building.segments import Distinct, append_segments
 from tercet.building.subjects import require_subjects
+from tercet.embedding.devices import CPU
 from tercet.errors import InputError
 from tercet.formats.documents import Sources
 from tercet.formats.options import FIELD_OPTIONS
@@ -92,4 +93,6 @@ def learn(
     if options.model != NONE:
         from tercet.building.vectors import train_model  # SciPy and the trainer are slow to load
 
+        if options.device != CPU:
+            _log.info("The model trains on the CPU. Only an encoder can use %s.", options.device)
         train_model(transaction, manifest, options)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tercet.embedding.devices import CPU, check_device, check_training_device
+from tercet.embedding.devices import CPU, check_device
 from tercet.embedding.settings import ModelSettings, model_settings
 from tercet.errors import InputError
 
@@ -64,7 +64,7 @@ class BuildOptions:
     encoder: str | None = None
     threads: int = field(default_factory=available_threads)
     device: str = CPU
-    """Where the model is trained and the encoder runs. An index does not remember it."""
+    """Where the encoder runs. An index does not remember it."""
 
     def __post_init__(self) -> None:
         if self.threads < 1:
@@ -73,10 +73,7 @@ class BuildOptions:
             raise InputError('Knowledge "none" cannot be combined with other sources.')
         if self.model != NONE:
             self.model_settings(documents=1, tokens=1)  # refuse mistakes before the long work
-        if self.model == NONE:
-            check_device(self.device, "encoder")
-        else:
-            check_training_device(self.device)
+        check_device(self.device, "encoder")
 
     @property
     def thesauri(self) -> list[Source]:

@@ -39,9 +39,7 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
     settings = options.model_settings(documents=snapshot.size, tokens=snapshot.words.total_length)
     corpus, words, concepts = training_corpus(snapshot, settings)
     checkpoints = SavedCheckpoints(transaction, corpus, settings)
-    trained = train(
-        corpus, settings, threads=options.threads, device=options.device, checkpoints=checkpoints
-    )
+    trained = train(corpus, settings, threads=options.threads, checkpoints=checkpoints)
     model = {
         "inputs": trained.inputs,
         "outputs": trained.outputs,

@@ -68,7 +68,7 @@ Epochs = Annotated[
     int | None, typer.Option(metavar="N", help="By default, follows the collection's size.")
 ]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="By default, all.")]
-Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, or cuda for an NVIDIA GPU.")]
+Device = Annotated[str, typer.Option(metavar="NAME", help="For the encoder: cpu or cuda.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="For training.")]
 ModelSettings = Annotated[
     list[str] | None,

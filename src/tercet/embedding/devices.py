@@ -1,8 +1,6 @@
-"""Where training, encoding and synthesis can run."""
+"""Where a sentence encoder or an LSTM can run."""
 
-import os
 import re
-from shutil import which
 
 from tercet.errors import InputError, import_extra
 
@@ -29,21 +27,3 @@ def check_device(device: str, extra: str) -> None:
         )
     if int(named[1] or 0) >= (count := torch.cuda.device_count()):
         raise InputError(f"There is no device {device}. The last GPU here is cuda:{count - 1}.")
-
-
-def check_training_device(device: str) -> None:
-    check_device(device, "gpu")
-    if device == CPU:
-        return
-    import torch
-
-    if torch.cuda.get_device_capability(device) < (8, 0):
-        raise InputError(
-            f"The device {device} is a {torch.cuda.get_device_name(device)}, which is too old. "
-            "Choose a GPU of compute capability 8.0 or more, or use the device cpu."
-        )
-    import_extra("triton", "gpu", f"The device {device}")
-    if not any(map(which, [os.environ.get("CC", "gcc"), "clang"])):
-        raise InputError(
-            f"The device {device} needs a C compiler, for Triton. Install gcc and Python's headers."
-        )

@@ -89,18 +89,6 @@ def keep_chances(counts: Ints, total: int, subsample: float) -> Floats:
     return np.append(chances, 0).astype(np.float32)
 
 
-def row_loads(corpus: Corpus, settings: ModelSettings, chances: Floats) -> Floats:
-    """The weight of the steps that each row takes, as a target and as noise, per target trained."""
-    kept = corpus.counts * np.minimum(chances[:-1], 1.0)
-    if not settings.use_concepts:
-        kept[corpus.word_count :] = 0
-    loads = kept.copy()
-    for kind in (slice(corpus.word_count), slice(corpus.word_count, None)):
-        mass = corpus.counts[kind] ** NOISE_POWER
-        loads[kind] += settings.negatives * kept[kind].sum() * mass / max(mass.sum(), 1)
-    return np.asarray(loads / max(kept.sum(), 1), np.float32)
-
-
 @kernel()
 def _subsample(
     words: Ints,

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -24,14 +23,6 @@ class Job:
     seed: int
 
 
-class Split(NamedTuple):
-    """The most positions in a job and in a passage, and how many jobs run at once."""
-
-    job: int
-    passage: int
-    threads: int
-
-
 def rate_at(progress: float, settings: ModelSettings) -> float:
     """The learning rate after this many epochs."""
     return settings.learning_rate * (1 - progress / settings.epochs)
@@ -48,15 +39,16 @@ def plan_jobs(
     documents: range,
     stretch: tuple[float, float],
     settings: ModelSettings,
-    split: Split,
+    threads: int,
     random: Generator,
 ) -> list[Job]:
     """One pass over documents, in random order, between two points of the schedule (in epochs)."""
     total = int(shard.offsets[documents.stop] - shard.offsets[documents.start])
-    passages = Passages.cut(shard, documents, split.passage)
+    size = min(job_size(settings), max(2048, total // (6 * threads) + 1))
+    passages = Passages.cut(shard, documents, size)
     passages = passages[random.permutation(len(passages.documents))]
     done = offsets_of(passages.lengths)
-    cuts = np.unique(done.searchsorted(np.append(np.arange(0, total, split.job), total)))
+    cuts = np.unique(done.searchsorted(np.append(np.arange(0, total, size), total)))
     progress = np.interp(done[cuts], (0, total), stretch).tolist()
     seeds = random.integers(2**63, size=len(cuts) - 1).tolist()
     return [

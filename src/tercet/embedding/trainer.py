@@ -5,16 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from math import ceil, isfinite
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.random import Generator, default_rng
 
-from tercet.arrays import Ints, offsets_of
+from tercet.arrays import offsets_of
 from tercet.cluster import current_cluster
 from tercet.embedding.corpus import Corpus, Shard
-from tercet.embedding.cpu import Cpu
-from tercet.embedding.devices import CPU
-from tercet.embedding.sampling import Batch, PairSampler, Sampler, row_loads
-from tercet.embedding.schedule import Job, Split, plan_jobs
+from tercet.embedding.layout import padded_table
+from tercet.embedding.sampling import PairSampler, Sampler
+from tercet.embedding.schedule import Job, plan_jobs
 from tercet.embedding.settings import ModelSettings
 from tercet.embedding.sharded import ShardedTrainer
 from tercet.embedding.state import State as State
@@ -26,34 +24,14 @@ _LARGEST_TURN = 0.25
 """Of a related pair in one step. A stronger pull takes more steps, or the pair would cross over."""
 
 
-class Device(Protocol):
-    """Does the arithmetic of training. Every random choice is made before it."""
-
-    def begin(self, state: State, lengths: Ints, threads: int) -> Split:
-        """Get ready for a pass over documents of these lengths."""
-
-    def ascend(self, state: State, batch: Batch, documents: Ints, rate: float) -> float:
-        """Step through a batch, whose passages belong to these documents; return its loss."""
-
-    def pull_together(self, state: State, pairs: Ints, step: float) -> None: ...
-
-    def settle(self, state: State) -> None:
-        """Bring the state's own arrays up to date."""
-
-
 class Trainer:
     """What stays fixed while a state is trained: the settings, and what is sampled from."""
 
-    def __init__(self, corpus: Corpus, settings: ModelSettings, device: str = CPU) -> None:
+    def __init__(self, corpus: Corpus, settings: ModelSettings) -> None:
         self.settings = settings
+        self._word_count = corpus.word_count
         self._sampler = Sampler.of(corpus, settings, default_rng([settings.seed, 1]))
         self._related = PairSampler.of(corpus, settings)
-        self.device: Device = Cpu(settings, corpus.word_count)
-        if device != CPU:
-            from tercet.embedding.gpu import Gpu
-
-            loads = row_loads(corpus, settings, self._sampler.chances)
-            self.device = Gpu(device, settings, corpus.word_count, self._sampler.noise, loads)
 
     def train_range(
         self,
@@ -72,11 +50,9 @@ class Trainer:
         The shard's vectors start at `first_row` of `state.documents`, and `stretch` says where
         in the schedule, in epochs, the pass starts and ends. Threads share the tables unlocked.
         """
-        lengths = np.diff(shard.offsets[documents.start : documents.stop + 1])
-        split = self.device.begin(state, lengths, threads)
-        jobs = plan_jobs(shard, documents, stretch, self.settings, split, random)
+        jobs = plan_jobs(shard, documents, stretch, self.settings, threads, random)
         loss, targets = 0.0, 0
-        pool = ThreadPoolExecutor(split.threads, "tercet-training")
+        pool = ThreadPoolExecutor(threads, "tercet-training")
         try:
             results = pool.map(lambda job: self._run(job, state, shard, first_row), jobs)
             for job, (job_loss, job_targets) in zip(jobs, results, strict=True):
@@ -93,14 +69,23 @@ class Trainer:
         return loss, targets
 
     def _run(self, job: Job, state: State, shard: Shard, first_row: int) -> tuple[float, int]:
+        from tercet.embedding.kernel import ascend, pull_together
+
         settings, random = self.settings, default_rng(job.seed)
         batch = self._sampler.batch(shard, job.passages, random)
-        loss = self.device.ascend(state, batch, job.passages.documents + first_row, job.rate)
+        rows = job.passages.documents + first_row
+        documents = padded_table(len(rows), settings.dimensions)
+        documents[:, : settings.dimensions] = state.documents[rows]
+        loss = ascend(
+            batch, state.inputs, state.outputs, documents, self._word_count, settings, job.rate
+        )
+        state.documents[rows] = documents[:, : settings.dimensions]
         if self._related is not None:
             turn = job.rate * settings.relation_strength
             visits = max(ceil(turn / _LARGEST_TURN), 1)
             pairs = self._related.pairs(job.epochs * visits, random)
-            self.device.pull_together(state, pairs, turn / visits)
+            for table in state.tables:
+                pull_together(table, pairs, turn / visits)
         return loss, len(batch.rows)
 
 
@@ -117,16 +102,15 @@ def train(
     settings: ModelSettings,
     *,
     threads: int,
-    device: str = CPU,
     checkpoints: Checkpoints | None = None,
 ) -> Vectors:
-    """Learn vectors for a corpus. On one CPU thread, the result repeats bit for bit."""
+    """Learn vectors for a corpus. On one thread, the result repeats bit for bit."""
     if threads < 1:
         raise InputError(f"Training needs at least one thread, not {threads}.")
     corpus.check()
-    trainer, state = Trainer(corpus, settings, device), State.start(corpus, settings)
+    trainer, state = Trainer(corpus, settings), State.start(corpus, settings)
     runner: Trainer | ShardedTrainer = trainer
-    if device == CPU and (cluster := current_cluster()) is not None:
+    if (cluster := current_cluster()) is not None:
         runner = ShardedTrainer(trainer, cluster.slots, cluster.map)
     first_rows = offsets_of([len(shard) for shard in corpus.shards]).tolist()
     sizes = [int(shard.offsets[-1] - shard.offsets[0]) for shard in corpus.shards]
@@ -158,10 +142,8 @@ def train(
                 targets += shard_targets
                 done += sizes[number]
                 if checkpoints is not None and checkpoints.is_due():
-                    trainer.device.settle(state)
                     reached = [order, loss, targets, done, random.bit_generator.state]
                     checkpoints.save(state, reached)
             state.losses.append(loss / max(targets, 1))
             advance(0, f"epoch {epoch + 1}/{settings.epochs}, loss {state.losses[-1]:.3f}")
-    trainer.device.settle(state)
     return state.finish()
