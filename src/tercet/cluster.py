@@ -100,12 +100,12 @@ class Cluster:
             yield finish(*running.popleft())
 
     def _send(self, value: Any) -> Any:
-        """As data to every worker. As part of a task, its arrays would be copied many times."""
+        """As data, since a task's arrays would be copied many times. Workers fetch it from each
+        other: Dask's broadcast never returns if one of them stops meanwhile.
+        """
         for _ in range(_ATTEMPTS):
             with self._connected(), suppress(OSError, CancelledError):  # a worker stopped just then
-                return self._client.scatter(
-                    _Parcel(value), broadcast=True, hash=False, timeout=_RESTART_SECONDS
-                )
+                return self._client.scatter(_Parcel(value), hash=False, timeout=_RESTART_SECONDS)
         raise TercetError(_LOST)
 
 
