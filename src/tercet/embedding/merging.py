@@ -58,7 +58,7 @@ def adasum(changes: Sequence[Change]) -> Change:
 
 
 @kernel()
-def _half(value: float) -> np.uint16:
+def _half(value: float | np.float32) -> np.uint16:
     return np.uint16((np.float32(value).view(np.uint32) + np.uint32(0x8000)) >> np.uint32(16))
 
 

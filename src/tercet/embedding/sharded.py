@@ -4,7 +4,7 @@ A document's vector has one owner in each round. The word and concept tables are
 shard starts a round from the same copy and returns the rows that it changed.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
