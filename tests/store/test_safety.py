@@ -157,3 +157,31 @@ def test_ctrl_c_ends_a_command_quietly(tmp_path):
         child.send_signal(signal.SIGINT)
         assert "Traceback" not in child.stderr.read()
     assert child.returncode == 130 and not (tmp_path / "out" / "manifest.json").exists()
+
+
+PRESSED_AT_A_BAD_MOMENT = {
+    "while a dataclass is made": "exec('press()')",
+    "in a finaliser": "type('T', (), {'__del__': lambda self: press()})(); time.sleep(60)",
+    "in an import": "try: press()\n    except BaseException: raise ImportError",
+    "again while tidying": "try: press()\n    finally: atexit.register(press)",
+}
+
+
+@posix
+@pytest.mark.parametrize("moment", PRESSED_AT_A_BAD_MOMENT)
+def test_ctrl_c_ends_alike_whenever_it_comes(tmp_path, moment):
+    (tmp_path / "pressing.py").write_text(
+        "import atexit, signal, time, tercet.cli\n"
+        "def press(): signal.raise_signal(signal.SIGINT)\n"
+        f"def command():\n    {PRESSED_AT_A_BAD_MOMENT[moment]}\n"
+        "tercet.cli._run = command\n"
+        "tercet.cli.main()\n"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-m", "pressing"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (ended.returncode, ended.stderr) == (130, "")

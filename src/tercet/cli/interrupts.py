@@ -13,6 +13,15 @@ _SECONDS_TO_TIDY = 0.6
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
+class _Interrupt(KeyboardInterrupt):
+    """A plain one raised within `exec` makes `python -m` die by the signal, even if caught."""
+
+
+def _interrupt_once(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second press must not cut the tidying short
+    raise _Interrupt
+
+
 def watch_for_interrupt() -> threading.Event:
     """Returns an event that Ctrl-C sets.
 
@@ -33,9 +42,11 @@ def watch_for_interrupt() -> threading.Event:
         os._exit(INTERRUPTED)
 
     def unraisable(event: Any) -> None:
-        if event.exc_type is not KeyboardInterrupt and not heard.is_set():
+        if event.exc_type is not _Interrupt and not heard.is_set():
             sys.__unraisablehook__(event)
 
     sys.unraisablehook = unraisable
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # background jobs ignore it
+        signal.signal(signal.SIGINT, _interrupt_once)
     threading.Thread(target=watch, name="tercet-interrupts", daemon=True).start()
     return heard
