@@ -197,8 +197,8 @@ index.synthesize("wing", generator="word-lstm")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "count ['words', 'synthetic (count)']\n"
-    assert "uses count instead" in done.stderr
-    assert 'pip install ".[synthesis]"' in done.stderr
+    assert done.stderr.count("uses count instead") == 1
+    assert done.stderr.count('pip install ".[synthesis]"') == 2
 
 
 @pytest.mark.parametrize("generator", QUICK)

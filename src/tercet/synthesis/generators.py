@@ -1,9 +1,11 @@
 """The generators: each turns a query's material into a text."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from itertools import compress
 from typing import ClassVar, NamedTuple
@@ -140,10 +142,19 @@ def _joined(symbols: list[str]) -> str:
 GENERATORS: dict[str, type[Generator]] = {kind.name: kind for kind in (WordLstm, CharLstm, Count)}
 
 
+@cache
+def _stand_in() -> str:
+    logging.getLogger("tercet").warning(
+        "PyTorch is not installed, so synthesis uses count instead of word-lstm. "
+        'For that, run in a clone of Tercet: pip install ".[synthesis]"'
+    )
+    return Count.name
+
+
 def generator_named(name: str | None, seed: int = 0, device: str | None = None) -> Generator:
     """No name means `word-lstm`, or `count` where PyTorch is not installed."""
     if name is None:
-        name = WordLstm.name if find_spec("torch") else Count.name
+        name = WordLstm.name if find_spec("torch") else _stand_in()
     if name not in GENERATORS:
         raise InputError(f"There is no generator {name!r}. Choose from: {', '.join(GENERATORS)}.")
     if not isinstance(seed, int | np.integer) or seed < 0:

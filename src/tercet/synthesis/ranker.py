@@ -1,8 +1,6 @@
 """The `synthetic` ranker: BM25's top hits, by their closeness to the document made from them."""
 
-import logging
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from tercet.ranking.ranker import NOTHING, Ranking, parameter
 from tercet.ranking.semantic import query_vector
 from tercet.ranking.terms import NO_TERMS, Terms
 from tercet.synthesis.document import synthesize
-from tercet.synthesis.generators import Count, generator_named
+from tercet.synthesis.generators import generator_named
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,6 @@ class Synthetic(Bm25Settings):
 
     def rank(self, collection: Collection, query: Query, k: int) -> Ranking:
         generator = generator_named(self.generator, self.seed, self.device)
-        if self.generator is None and isinstance(generator, Count):
-            _announce_counting()
         first = self.bm25(collection, query.words, query.allowed, self.feedback_documents)
         if not len(first.docs):
             return NOTHING
@@ -74,10 +70,3 @@ class Synthetic(Bm25Settings):
 def _scaled(scores: Floats) -> Floats:
     positive = np.maximum(scores, 0, dtype=np.float64)
     return np.asarray(positive / (positive.max(initial=0) or 1.0))
-
-
-@cache
-def _announce_counting() -> None:
-    logging.getLogger("tercet").warning(
-        "PyTorch is not installed, so the synthetic ranker uses count instead of word-lstm."
-    )
