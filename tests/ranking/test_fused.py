@@ -122,6 +122,11 @@ def test_known_items_come_first(with_known_items, query, leaders):
     assert set(with_known_items.search(query, k=len(leaders)).ids) == leaders
 
 
+def test_a_variant_is_highlighted_where_it_was_matched(with_known_items):
+    hits = {hit.id: hit for hit in with_known_items.search("statistics", k=2)}
+    assert hits["variant"].highlights == [(4, 16)] and hits["stem"].highlights == [(0, 10)]
+
+
 def test_a_chinese_title_counts_as_exact(with_known_items):
     exact, longer = with_known_items.search("东京天气", k=2)
     assert exact.id == "chinese" and exact.parts["known item"] > 1.5 > longer.parts["known item"]

@@ -73,7 +73,7 @@ class _Search:
             self.vector = query_vector(collection, query.words, query.concepts)
 
     def run(self) -> Ranking:
-        words, typed = self._word_aspects()
+        words, typed, variants = self._word_aspects()
         named, synonyms, concepts = self._concept_aspects(typed)
         aspects = {"words": words, "concepts": named, "synonyms": synonyms}
         total = words.weights.sum() or synonyms.weights.sum() or named.weights.sum() or 1.0
@@ -99,7 +99,7 @@ class _Search:
         if len(docs):
             fusion = fusion.probed(self.snapshot, [self._shifted(p, docs, trust) for p in probes])
         places, scores, parts = fusion.leaders(self.k)
-        return Ranking(fusion.docs[places], scores, expansion, concepts, parts)
+        return Ranking(fusion.docs[places], scores, expansion, concepts, parts, variants)
 
     def _first_pass(self, aspects: dict[str, Aspects]) -> Fusion:
         """Choose the candidates, and give them their lexical scores."""
@@ -148,8 +148,8 @@ class _Search:
             scores[pool.docs] += added.neighbour_gains(pool, self.own_share)
         return scores[fusion.docs] if len(fusion.docs) < size else scores
 
-    def _word_aspects(self) -> tuple[Aspects, Matches]:
-        """The words with their variants, and the postings of the typed words alone."""
+    def _word_aspects(self) -> tuple[Aspects, Matches, Terms]:
+        """The words with their variants; the postings of the typed words; the variants alone."""
         ranker, words, weighting = self.ranker, self.query.words, self.weighting
         importance = weighting.importance(words.ids, ranker.burstiness)
         weights = words.weights * importance
@@ -165,7 +165,8 @@ class _Search:
         typed = Matches(*(column[is_typed] for column in matches))
         self._find_known_items(typed, importance)
         grouping = owners, members.weights
-        return Aspects.gather(weighting, matches, grouping, weights, self.query.allowed), typed
+        found = Aspects.gather(weighting, matches, grouping, weights, self.query.allowed)
+        return found, typed, (members * words.weights[owners])[np.arange(len(words), len(members))]
 
     def _find_known_items(self, matches: Matches, importance: Floats) -> None:
         query, ranker = self.query, self.ranker
@@ -187,6 +188,8 @@ class _Search:
         weighting = self.collection.concepts(ranker.k1, ranker.b, ranker.title)
         found, members = concept_aspects(self.snapshot, weighting, query.concepts, query.allowed)
         reworded, weights = np.zeros(len(found.docs), np.bool_), np.zeros(len(found.weights))
+        counts = np.append(self.snapshot.words.counts(query.words.ids), [[0], [0]], axis=1)
+        boosts = recurrence(*counts) ** ranker.burstiness  # a concept gets its words' boosts
         for aspect, concept in enumerate(query.concepts.ids.tolist()):
             if name := query.name_of(concept):
                 entries = np.flatnonzero(found.aspects == aspect)
@@ -195,9 +198,7 @@ class _Search:
                     reworded[entries] |= locate(holders, found.docs[entries]) < 0
                 # One word is often linked to the wrong sense, and two or more seldom are.
                 sureness = 1 if len(name) > 1 else 0.25
-                counts = np.append(self.snapshot.words.counts(query.words.ids), [[0], [0]], axis=1)
-                boosts = recurrence(*counts[:, name]) ** ranker.burstiness  # as its words have
-                weights[aspect] = ranker.synonym_weight * sureness * boosts.sum()
+                weights[aspect] = ranker.synonym_weight * sureness * boosts[name].sum()
         synonyms = replace(found, weights=found.weights * weights).select(reworded)
         return replace(found, weights=found.weights * ranker.concept_weight), synonyms, members
 

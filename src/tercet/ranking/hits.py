@@ -205,13 +205,9 @@ class Hits(Sequence[Hit]):
         return "No document matches."
 
     @cached_property
-    def highlighted(self) -> tuple[Terms, Terms]:
-        """The words and the concepts to mark in snippets."""
-        return self.query.words, self.ranking.concepts
-
-    @cached_property
     def highlighter(self) -> Highlighter:
-        return Highlighter(self.collection, *self.highlighted)
+        words = self.query.words + self.ranking.variants
+        return Highlighter(self.collection, words, self.ranking.concepts)
 
     @cached_property
     def _items(self) -> list[Hit]:

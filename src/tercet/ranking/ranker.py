@@ -25,6 +25,8 @@ class Ranking(NamedTuple):
     """The concepts that it matched."""
     parts: Mapping[str, Floats] | None = None
     """Named shares of each score, which add up to it."""
+    variants: Terms = NO_TERMS
+    """Other spellings of the query's words that it matched."""
 
 
 NOTHING = Ranking(np.empty(0, np.int64), np.empty(0))
