@@ -87,13 +87,21 @@ class Index:
         return cls.open(path)
 
     def add(
-        self, documents: "Sources", *, threads: int | None = None, **reading: Any
+        self,
+        documents: "Sources",
+        *,
+        threads: int | None = None,
+        moved: bool = False,
+        **reading: Any,
     ) -> dict[str, int]:
-        """Add documents, replacing by id. Counts those `added`, `replaced` and `unchanged`."""
+        """Add documents, replacing by id. Counts those `added`, `replaced` and `unchanged`.
+
+        `moved` says that a folder is the one of its name that was indexed from another place.
+        """
         from tercet.building.changes import add
 
         with self._writing:
-            counts = add(self.snapshot.folder, documents, reading, threads)
+            counts = add(self.snapshot.folder, documents, reading, threads, moved=moved)
             self._reopen()
         return counts
 

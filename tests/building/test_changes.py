@@ -279,3 +279,36 @@ def test_an_addition_reads_the_fields_that_the_build_was_told_of(tmp_path):
     assert index.document("usual").title == "Lamp"
     index.add([{"Ticket": "T-1", "Key": "given", "Notes": "It hums"}], id_field="Key")
     assert index.document("given").text == "It hums"
+
+
+def notes_of(year, tmp_path, text):
+    folder = tmp_path / year / "notes"
+    (folder / "work").mkdir(parents=True)
+    (folder / "work" / "plan.txt").write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize("part", ["", "work", "work/plan.txt"])
+def test_a_folder_of_the_same_name_replaces_nothing(tmp_path, part):
+    old, new = notes_of("2023", tmp_path, "Sow wheat"), notes_of("2024", tmp_path, "Sow barley")
+    index = Index.build(old, tmp_path / "index", model="none")
+    index.train()
+    with pytest.raises(InputError, match=r"notes/work/plan\.txt.*--moved"):
+        index.add(new / part)
+    assert index.add(new.parent)["added"] == 1
+    (old / "work" / "plan.txt").write_text("Sow oats")
+    assert index.add(old / part)["replaced"] == 1
+    assert index.search("+oats").ids == ["notes/work/plan.txt"]
+    assert index.search("+barley").ids == ["2024/notes/work/plan.txt"]
+    assert str(tmp_path) not in (tmp_path / "index" / "manifest.json").read_text()
+
+
+def test_a_moved_folder_is_declared_once(tmp_path):
+    index = Index.build(notes_of("old", tmp_path, "Sow wheat"), tmp_path / "index", model="none")
+    notes = (tmp_path / "old").rename(tmp_path / "new") / "notes"
+    assert (
+        "unchanged 1"
+        in command("add", tmp_path / "index", "notes", "--moved", cwd=notes.parent).stderr
+    )
+    (notes / "work" / "plan.txt").write_text("Sow oats")
+    assert index.add(notes) == {"added": 0, "replaced": 1, "unchanged": 0}

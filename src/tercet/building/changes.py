@@ -32,8 +32,10 @@ _LOOKED_UP_AT_ONCE = 256
 class _Changed:
     """Passes the documents that the index lacks or holds otherwise, and notes what they replace."""
 
-    def __init__(self, snapshot: Snapshot, documents: Iterable[Document]) -> None:
-        self._snapshot, self._documents = snapshot, iter(documents)
+    def __init__(
+        self, snapshot: Snapshot, documents: Iterable[Document], folders: Mapping[str, int]
+    ) -> None:
+        self._snapshot, self._documents, self._folders = snapshot, iter(documents), folders
         self.counts = {"added": 0, "replaced": 0, "unchanged": 0}
         self.replaced: list[int] = []
 
@@ -44,9 +46,21 @@ class _Changed:
                 if doc >= 0 and _content(self._snapshot.document(doc)) == _content(document):
                     self.counts["unchanged"] += 1
                     continue
+                if doc >= 0:
+                    self._require_same_folder(document.id)
+                    self.replaced.append(doc)
                 self.counts["added" if doc < 0 else "replaced"] += 1
-                self.replaced += [doc] * (doc >= 0)
                 yield document
+
+    def _require_same_folder(self, id: str) -> None:
+        name = id.partition("/")[0]
+        homes = {self._snapshot.manifest.folders.get(name), self._folders.get(name)}
+        if len(homes - {None}) > 1:
+            raise InputError(
+                f"The index has a different {id}, from a folder named {name} in another place. "
+                "Nothing was changed. If this is the same folder, moved or copied, give --moved. "
+                "If it is another, rename it or add the folder above it."
+            )
 
 
 def _content(document: Document) -> tuple[str, str, str]:
@@ -54,19 +68,23 @@ def _content(document: Document) -> tuple[str, str, str]:
 
 
 def add(
-    folder: Path, sources: Sources, reading: Mapping[str, Any], threads: int | None
+    folder: Path, sources: Sources, reading: Mapping[str, Any], threads: int | None, *, moved: bool
 ) -> dict[str, int]:
     threads = (BuildOptions() if threads is None else BuildOptions(threads=threads)).threads
     with changing(folder) as (transaction, manifest):
         before = Snapshot.open(folder)
         with before.reading():
             known = {"known_ids": before, "known_fields": manifest.named_fields}
-            distinct = Distinct(reported_documents(sources, {**known, **reading}))
-            changed = _Changed(before, distinct)
+            met: dict[str, int] = {}
+            distinct = Distinct(reported_documents(sources, {**known, **reading}, met))
+            changed = _Changed(before, distinct, {} if moved else met)
             append_linked(transaction, manifest, changed, threads)
+            manifest.folders = manifest.folders | met if moved else met | manifest.folders
             if distinct.repeats:
                 _log.info("Repeated records, kept once: %d.", distinct.repeats)
             if len(manifest.segments) == len(before.segments):
+                if moved:
+                    transaction.commit(manifest)
                 return changed.counts
             _mark_deleted(transaction, manifest, before, np.array(changed.replaced, np.int64))
             if manifest.encoder is not None:

@@ -23,6 +23,9 @@ def add(
     title_field: options.TitleField = None,
     text_field: options.TextFields = None,
     date_order: options.DateOrder = None,
+    moved: Annotated[
+        bool, typer.Option("--moved", help="A folder is the indexed one of its name, moved.")
+    ] = False,
 ) -> None:
     """Add documents. One whose id is there already replaces it."""
     from tercet.index import Index
@@ -31,6 +34,7 @@ def add(
     counts = opened.add(
         sources,
         threads=threads,
+        moved=moved,
         encoding=encoding,
         format=format,
         id_field=id_field,

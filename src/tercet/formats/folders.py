@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
+from zlib import crc32
 
 from tercet.errors import InputError
 from tercet.formats import limits
@@ -33,6 +34,8 @@ class File:
     path: Path
     name: str
     """The id that it has if it is one document. A pipe has none."""
+    home: int
+    """A checksum of the path of the folder that starts that id, to tell it from others so named."""
     size: int
     named: bool
     """Named by the user, so it must be read; one found in a folder may be skipped."""
@@ -53,19 +56,24 @@ class File:
 
 def files_at(paths: Sequence[Path], options: ReadOptions, report: ReadReport) -> list[File]:
     """Ids run from the name of the folder that was given, so they do not depend on where it is."""
-    files = []
+    files, checksum = [], cache(lambda folder: crc32(os.fsencode(os.path.realpath(folder))))
+
+    def home(file: Path, name: str) -> int:
+        return checksum(os.path.normpath(str(file) + "/.." * name.count("/")))
+
     try:
         roots = {path: _absolute(path if path.is_dir() else path.parent) for path in paths}
         depths = _distinguishing_depths(set(roots.values()))
         for path in paths:
             if str(path) == STANDARD_INPUT:
-                files.append(File(Path("standard input"), "", 0, True, partial(open_binary, path)))
+                read = partial(open_binary, path)
+                files.append(File(Path("standard input"), "", 0, 0, True, read))
                 continue
             start = len(roots[path]) - depths[roots[path]]
             for found in _walk(path, report, set()) if path.is_dir() else [path]:
                 name = _id(_absolute(found), start, options) if found.is_file() else ""
-                size = found.stat().st_size
-                files.append(File(found, name, size, found is path, partial(open_binary, found)))
+                size, read = found.stat().st_size, partial(open_binary, found)
+                files.append(File(found, name, home(found, name), size, found is path, read))
     except FileNotFoundError as error:
         raise InputError(f"{error.filename} does not exist. Check the path.") from error
     except (OSError, ValueError) as error:
@@ -153,7 +161,8 @@ def members(archive: File) -> Iterator[list[File]]:
                 if not any(part.startswith(_CLUTTER) for part in parts):
                     inner = path.joinpath(*parts)
                     read = partial(_open_member, extract, inner)
-                    files.append(File(inner, f"{archive.name}/{_joined(parts)}", size, False, read))
+                    name = f"{archive.name}/{_joined(parts)}"
+                    files.append(File(inner, name, archive.home, size, False, read))
         yield files
 
 

@@ -37,6 +37,8 @@ class ReadReport:
     """Files that gave no documents, each with the reason."""
     notes: list[str] = field(default_factory=list)
     """What else the user should know of how a source was read."""
+    folders: dict[str, int] = field(default_factory=dict)
+    """The names that start files' ids, each with its `File.home`."""
 
 
 @dataclass(frozen=True)
