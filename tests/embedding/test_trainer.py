@@ -153,7 +153,7 @@ def test_numbers_gone_bad_are_reported(terms):
     state.documents[3, 0] = np.nan
     options = {"threads": 1, "random": np.random.default_rng(0), "advance": lambda amount: None}
     with pytest.raises(InputError, match="diverged"):
-        Trainer(CORPUS, settings).train_range(state, shard, range(9), 0, (0, 1), **options)
+        Trainer(CORPUS, settings).train_shard(state, shard, 0, (0, 1), **options)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tercet.errors import InputError
 from tercet.text import numbering, scanner
 from tercet.text.analyzer import Analyzer
-from tercet.text.numbering import concatenate
+from tercet.text.numbering import Packed, concatenate
 from tercet.text.tokens import CLOSING, COMMA, HYPHEN, LETTER_MARK, OPENING, SENTENCE
 
 ENGLISH = Analyzer()
@@ -76,7 +76,7 @@ def test_composed_and_decomposed_text_give_the_same_terms(text):
 
 @given(st.lists(st.lists(AWKWARD, max_size=3), max_size=3))
 def test_concatenated_batches_equal_one_batch(batches):
-    joined = concatenate(map(ENGLISH.tokenize, batches))
+    joined = concatenate(Packed.of(ENGLISH.tokenize(batch)) for batch in batches)
     whole = ENGLISH.tokenize([text for batch in batches for text in batch])
     assert [joined.forms[form] for form in joined.ids] == [whole.forms[form] for form in whole.ids]
     assert np.array_equal(joined.offsets, whole.offsets)

@@ -91,7 +91,7 @@ def learn(
     if manifest.encoder is not None and manifest.segments[0].encoded is None:
         encode_segments(transaction, manifest, load_encoder(manifest.encoder, options.device))
     if options.model != NONE:
-        from tercet.building.vectors import train_model  # SciPy and the trainer are slow to load
+        from tercet.building.vectors import train_model  # the trainer is slow to load
 
         if options.device != CPU:
             _log.info("The model trains on the CPU. Only an encoder can use %s.", options.device)

@@ -4,10 +4,13 @@ Small collections compare every pair. Large ones are cut into cells by k-means, 
 compared with the members of its nearest few cells.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tercet import progress
 from tercet.arrays import Array, Floats, Ints, offsets_of, unit
+from tercet.building.workers import spread
 from tercet.jit import kernel
 from tercet.store.snapshot import Snapshot
 
@@ -19,6 +22,8 @@ _PROBES = 12
 _ROUNDS = 5
 _SAMPLE_PER_CELL = 60
 _BLOCK_ENTRIES = 1 << 20
+_JOB_DOCUMENTS = 50_000
+_GLANCE = 32
 
 
 @kernel()
@@ -28,16 +33,24 @@ def _offer(cosines: Floats, rows: Ints, columns: Ints, found: Ints, closeness: F
     for place in range(len(rows)):
         row = rows[place]
         worst = closeness[row, last]
-        for column in range(len(columns)):
-            cosine = cosines[place, column]
-            if cosine > worst:
-                slot = last
-                while slot > 0 and closeness[row, slot - 1] < cosine:
-                    closeness[row, slot] = closeness[row, slot - 1]
-                    found[row, slot] = found[row, slot - 1]
-                    slot -= 1
-                closeness[row, slot], found[row, slot] = cosine, columns[column]
-                worst = closeness[row, last]
+        for start in range(0, len(columns), _GLANCE):
+            some = cosines[place, start : start + _GLANCE]
+            if len(some) == _GLANCE:  # most runs hold nothing better, which SIMD sees at once
+                better = False
+                for step in range(_GLANCE):
+                    better |= some[step] > worst
+                if not better:
+                    continue
+            for step in range(len(some)):
+                cosine = some[step]
+                if cosine > worst:
+                    slot = last
+                    while slot > 0 and closeness[row, slot - 1] < cosine:
+                        closeness[row, slot] = closeness[row, slot - 1]
+                        found[row, slot] = found[row, slot - 1]
+                        slot -= 1
+                    closeness[row, slot], found[row, slot] = cosine, columns[start + step]
+                    worst = closeness[row, last]
 
 
 class Nearest:
@@ -96,17 +109,37 @@ def _grouped(cells: Ints, count: int) -> list[Ints]:
     return list(np.split(np.argsort(cells, kind="stable"), ends))
 
 
-def neighbour_arrays(vectors: Floats) -> dict[str, Array]:
-    docs = np.arange(len(vectors))
+class _Cells(NamedTuple):
+    vectors: Floats
+    centres: Floats
+    homes: Ints
+    """Each document's nearest centre."""
+
+
+def _search_cells(cells: _Cells, docs: Ints) -> dict[str, Array]:
+    vectors, count = cells.vectors[docs], len(cells.centres)
     nearest = Nearest(vectors, NEIGHBOURS + 1)
-    jobs: list[tuple[Ints, Ints]] = [(docs, docs)]
-    if len(vectors) > EXACT_DOCUMENTS:
-        centres = _centres(vectors)
-        cells = _nearest_centres(vectors, centres, _PROBES)
-        visitors = [places // _PROBES for places in _grouped(cells.ravel(), len(centres))]
-        jobs = list(zip(visitors, _grouped(cells[:, 0], len(centres)), strict=True))
-    with progress.task("Finding neighbours", len(jobs)) as advance:
-        for rows, members in jobs:
-            nearest.compare(rows, vectors[members], members)
-            advance()
+    probes, groups = _nearest_centres(vectors, cells.centres, _PROBES), _grouped(cells.homes, count)
+    for some in (probes[:, :1], probes[:, 1:]):  # the nearest first, so that few others displace
+        for places, members in zip(_grouped(some.ravel(), count), groups, strict=True):
+            if len(places):
+                nearest.compare(places // some.shape[1], cells.vectors[members], members)
     return nearest.arrays(docs)
+
+
+def neighbour_arrays(vectors: Floats) -> dict[str, Array]:
+    with progress.task("Finding neighbours", len(vectors)) as advance:
+        if len(vectors) <= EXACT_DOCUMENTS:
+            nearest, docs = Nearest(vectors, NEIGHBOURS + 1), np.arange(len(vectors))
+            nearest.compare(docs, vectors, docs)
+            return nearest.arrays(docs)
+        centres = _centres(vectors)
+        cells = _Cells(vectors, centres, _nearest_centres(vectors, centres, 1)[:, 0])
+        # Documents of one cell visit much the same others, so they go together.
+        order = np.argsort(cells.homes, kind="stable")
+        jobs, parts = np.array_split(order, len(order) // _JOB_DOCUMENTS + 1), []
+        for part in spread(_search_cells, cells, jobs, threads=1):  # BLAS has its own threads
+            parts.append(part)
+            advance(len(part["neighbours"]))
+    places = np.argsort(order)
+    return {name: np.concatenate([part[name] for part in parts])[places] for name in parts[0]}

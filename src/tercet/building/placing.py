@@ -39,7 +39,8 @@ def place_segments(transaction: Transaction, manifest: Manifest, threads: int) -
     collection = Collection(snapshot)
     pending = [segment for segment in snapshot.segments if segment.vectors is None]
     docs = np.arange(snapshot.size - sum(map(len, pending)), snapshot.size)
-    vectors = collection.space.centred(direction_sums(collection, collection.space, docs, threads))
+    first = len(snapshot.segments) - len(pending)
+    vectors = collection.space.centred(direction_sums(collection, collection.space, first, threads))
     trained = np.concatenate([_inferred(collection.space, s, threads) for s in pending])
     arrays = {"vectors": vectors, "trained": trained, **_neighbours(snapshot, docs, vectors)}
     write_rows(transaction, manifest, "vectors", arrays)
@@ -90,11 +91,7 @@ def _inferred(space: Space, segment: Segment, threads: int) -> Floats:
 def _infer_some(space: Space, shard: Shard, docs: Ints) -> Floats:
     model, training = space.model, space.snapshot.manifest.training
     assert training is not None
-    offsets = shard.offsets[docs[0] : docs[-1] + 2]
-    span = slice(offsets[0], offsets[-1])
-    concepts = None if shard.concepts is None else shard.concepts[span]
-    some = Shard(shard.words[span], concepts, offsets - offsets[0])
-    settings = ModelSettings(**training["settings"])
+    some, settings = shard.part(docs[0], docs[-1] + 1), ModelSettings(**training["settings"])
     return infer(
         some, model["inputs"], model["outputs"], model["counts"], len(space.words), settings
     )

@@ -1,11 +1,11 @@
 """Streams documents into segments: their stored text, tokens and word postings."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
-import numpy as np
 import orjson
 
 from tercet.building.workers import spread
@@ -17,8 +17,7 @@ from tercet.store.stored import Row, StoredWriter
 from tercet.store.transaction import Transaction
 from tercet.store.vocabulary import Vocabulary, VocabularyWriter
 from tercet.text.analyzer import Analyzer
-from tercet.text.numbering import concatenate
-from tercet.text.tokens import Tokens
+from tercet.text.numbering import Packed, concatenate
 
 BATCH_CHARACTERS = 4_000_000
 SEGMENT_TOKENS = 32_000_000
@@ -29,7 +28,7 @@ SEGMENT_TOKENS = 32_000_000
 class _Batch:
     ids: list[str]
     rows: list[Row]
-    tokens: Tokens
+    tokens: Packed
     """Two texts for each document: its title, then its body."""
 
 
@@ -79,14 +78,27 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-def _analyse(analyzer: Analyzer, documents: list[Document]) -> _Batch:
-    tokens = analyzer.tokenize([text for doc in documents for text in (doc.title, doc.text)])
-    # Only a lone surrogate, which is no character, is replaced.
-    rows = [
-        (doc.title.encode(errors="replace"), doc.text.encode(errors="replace"), _metadata(doc))
-        for doc in documents
-    ]
-    return _Batch([document.id for document in documents], rows, tokens)
+def _tokenize(analyzer: Analyzer, texts: list[str]) -> Packed:
+    return Packed.of(analyzer.tokenize(texts))
+
+
+def _analysed(analyzer: Analyzer, documents: Iterable[Document], threads: int) -> Iterator[_Batch]:
+    """The documents wait here while their texts are with a worker."""
+    waiting: deque[list[Document]] = deque()
+
+    def jobs() -> Iterator[list[str]]:
+        for batch in _batches(documents):
+            waiting.append(batch)
+            yield [text for doc in batch for text in (doc.title, doc.text)]
+
+    for tokens in spread(_tokenize, analyzer, jobs(), threads):
+        batch = waiting.popleft()
+        # Only a lone surrogate, which is no character, is replaced.
+        rows = [
+            (doc.title.encode(errors="replace"), doc.text.encode(errors="replace"), _metadata(doc))
+            for doc in batch
+        ]
+        yield _Batch([doc.id for doc in batch], rows, tokens)
 
 
 def _write_segment(
@@ -95,7 +107,7 @@ def _write_segment(
     """Take batches until the segment is full."""
     ids: list[str] = []
 
-    def stored_tokens(stored: StoredWriter) -> Iterator[Tokens]:
+    def stored_tokens(stored: StoredWriter) -> Iterator[Packed]:
         size = 0
         for batch in batches:
             stored.append(batch.rows)
@@ -106,11 +118,9 @@ def _write_segment(
                 return
 
     with closing(StoredWriter(transaction.new_file("stored", "sqlite"))) as stored:
-        halves = concatenate(stored_tokens(stored))
-    tokens = replace(halves, offsets=halves.offsets[::2].copy())
-    title_sizes = np.diff(halves.offsets)[::2]
+        tokens = concatenate(stored_tokens(stored))
     lexicon = analyzer.lexicon(tokens.forms)
-    arrays = text_arrays(ids, tokens, title_sizes, lexicon, terms.number(lexicon.terms))
+    arrays = text_arrays(ids, tokens, lexicon, terms.number(lexicon.terms))
     return SegmentFiles(transaction.write("text", arrays), stored.name)
 
 
@@ -124,7 +134,7 @@ def append_segments(
     """Add the documents' segments, and their new terms, to the manifest."""
     analyzer = Analyzer(manifest.language, manifest.stop_words)
     terms = VocabularyWriter(known)
-    batches = spread(_analyse, analyzer, _batches(documents), threads)
+    batches = _analysed(analyzer, documents, threads)
     for first in batches:
         files = _write_segment(transaction, chain([first], batches), analyzer, terms)
         manifest.segments.append(files)

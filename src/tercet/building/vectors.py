@@ -51,7 +51,7 @@ def train_model(transaction: Transaction, manifest: Manifest, options: BuildOpti
     del corpus, checkpoints
     collection, space = Collection(snapshot), Space(snapshot, model)
     docs = np.arange(snapshot.size)
-    sums = direction_sums(collection, space, docs, options.threads)
+    sums = direction_sums(collection, space, 0, options.threads)
     # Shrunk a little, or the only document of a collection would be centred to nothing.
     mean = sums.sum(axis=0, dtype=np.float64) / (len(sums) + 2)
     model["document_mean"] = mean.astype(np.float32)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.arrays import Ints
+from tercet.arrays import Ints, offsets_of
 from tercet.errors import InputError
 
 
@@ -36,6 +36,27 @@ class Shard:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def positions(self) -> int:
+        return int(self.offsets[-1] - self.offsets[0])
+
+    def part(self, start: int, stop: int) -> "Shard":
+        """Some consecutive documents, as views that hold nothing else."""
+        offsets = self.offsets[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        concepts = None if self.concepts is None else self.concepts[span]
+        return Shard(self.words[span], concepts, offsets - offsets[0])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Shard"]) -> "Shard":
+        """Of what `part` gives."""
+        concepts = [part.concepts for part in parts if part.concepts is not None]
+        return cls(
+            np.concatenate([part.words for part in parts]),
+            np.concatenate(concepts) if concepts else None,
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        )
 
     def check(self, word_count: int, row_count: int) -> None:
         """Refuse anything that would send a kernel outside its tables."""

@@ -33,11 +33,10 @@ class Trainer:
         self._sampler = Sampler.of(corpus, settings, default_rng([settings.seed, 1]))
         self._related = PairSampler.of(corpus, settings)
 
-    def train_range(
+    def train_shard(
         self,
         state: State,
         shard: Shard,
-        documents: range,
         first_row: int,
         stretch: tuple[float, float],
         *,
@@ -45,12 +44,12 @@ class Trainer:
         random: Generator,
         advance: Callable[[float], None],
     ) -> tuple[float, int]:
-        """Pass once over some of a checked shard's documents; return the loss and target count.
+        """Pass once over a checked shard's documents; return the loss and target count.
 
         The shard's vectors start at `first_row` of `state.documents`, and `stretch` says where
         in the schedule, in epochs, the pass starts and ends. Threads share the tables unlocked.
         """
-        jobs = plan_jobs(shard, documents, stretch, self.settings, threads, random)
+        jobs = plan_jobs(shard, range(len(shard)), stretch, self.settings, threads, random)
         loss, targets = 0.0, 0
         pool = ThreadPoolExecutor(threads, "tercet-training")
         try:
@@ -109,11 +108,10 @@ def train(
         raise InputError(f"Training needs at least one thread, not {threads}.")
     corpus.check()
     trainer, state = Trainer(corpus, settings), State.start(corpus, settings)
-    runner: Trainer | ShardedTrainer = trainer
-    if (cluster := current_cluster()) is not None:
-        runner = ShardedTrainer(trainer, cluster.slots, cluster.map)
+    cluster = current_cluster()
+    sharded = None if cluster is None else ShardedTrainer(trainer, cluster.slots, cluster.map)
     first_rows = offsets_of([len(shard) for shard in corpus.shards]).tolist()
-    sizes = [int(shard.offsets[-1] - shard.offsets[0]) for shard in corpus.shards]
+    sizes = [shard.positions for shard in corpus.shards]
     total = max(sum(sizes), 1)
     place = None if checkpoints is None else checkpoints.restore(state)
     with task("Training", sum(sizes) * (settings.epochs - len(state.losses))) as advance:
@@ -125,22 +123,22 @@ def train(
                 advance(done)
                 place = None
             while order:
-                number = order.pop(0)
-                shard = corpus.shards[number]
-                stretch = (epoch + done / total, epoch + (done + sizes[number]) / total)
-                shard_loss, shard_targets = runner.train_range(
-                    state,
-                    shard,
-                    range(len(shard)),
-                    first_rows[number],
-                    stretch,
-                    threads=threads,
-                    random=random,
-                    advance=advance,
+                count = sharded.appetite(state, [sizes[n] for n in order], total) if sharded else 1
+                shards, order = (
+                    [(corpus.shards[n], first_rows[n]) for n in order[:count]],
+                    order[count:],
                 )
-                loss += shard_loss
-                targets += shard_targets
-                done += sizes[number]
+                size = sum(shard.positions for shard, _ in shards)
+                stretch = (epoch + done / total, epoch + (done + size) / total)
+                if sharded is None:
+                    found = trainer.train_shard(
+                        state, *shards[0], stretch, threads=threads, random=random, advance=advance
+                    )
+                else:
+                    found = sharded.train_shards(
+                        state, shards, stretch, random=random, advance=advance
+                    )
+                loss, targets, done = loss + found[0], targets + found[1], done + size
                 if checkpoints is not None and checkpoints.is_due():
                     reached = [order, loss, targets, done, random.bit_generator.state]
                     checkpoints.save(state, reached)

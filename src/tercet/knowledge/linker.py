@@ -41,6 +41,14 @@ class Mentions:
     scores: Floats
     """Confidence, up to one."""
 
+    @classmethod
+    def joined(cls, parts: Sequence["Mentions"]) -> "Mentions":
+        if len(parts) == 1:
+            return parts[0]
+        columns = [(np.diff(m.offsets), m.starts, m.lengths, m.concepts, m.scores) for m in parts]
+        counts, *others = map(np.concatenate, zip(*columns, strict=True))
+        return cls(offsets_of(counts), *others)
+
     def edited(self, kept: Bools, added: Sequence[tuple[int, ...]]) -> "Mentions":
         """Some of these, and certain ones given as text, start, length and concept."""
         extra = np.unique(np.array(added, np.int32).reshape(-1, 4), axis=0).T
@@ -112,14 +120,12 @@ class Linker:
             )
         except (IndexError, ValueError) as error:
             raise _damaged() from error
-        counts, starts, lengths, concepts, scores = (
-            batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
-        )
-        if concepts.view(np.uint32).max(initial=0) >= max(len(self.graph), 1):
+        found = Mentions.joined(batches)
+        if found.concepts.view(np.uint32).max(initial=0) >= max(len(self.graph), 1):
             raise _damaged()
-        return Mentions(offsets_of(counts), starts, lengths, concepts, scores)
+        return found
 
-    def _link(self, passage: Passage, nested: bool) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+    def _link(self, passage: Passage, nested: bool) -> Mentions:
         spots = spot(passage, self._lexicon, nested=nested)
         size = len(passage.offsets) - 1
         texts = passage.offsets.searchsorted(spots.starts, "right") - 1
@@ -128,8 +134,8 @@ class Linker:
         kept = np.flatnonzero(scores > 0)
         texts = texts[kept]
         starts = (spots.starts[kept] - passage.offsets[texts]).astype(np.int32)
-        counts = np.bincount(texts, minlength=size)
-        return counts, starts, spots.lengths[kept], concepts[kept], scores[kept]
+        offsets = offsets_of(np.bincount(texts, minlength=size))
+        return Mentions(offsets, starts, spots.lengths[kept], concepts[kept], scores[kept])
 
     def _resolve(self, spots: Spots, texts: Ints, size: int, alone: Bools) -> tuple[Ints, Floats]:
         """Each spot's concept, and a score that is zero if it is to be dropped."""

@@ -9,6 +9,7 @@ import math
 import mmap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
@@ -21,18 +22,24 @@ def _padded(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
 
 
-def write_pack(path: Path, arrays: Arrays) -> None:
+def write_pack(path: Path, arrays: Arrays) -> dict[str, int]:
+    """Returns the file's entry in `Manifest.files`, which spares reading it again."""
     entries, offset = {}, 0
     for name, array in arrays.items():
         entries[name] = (array.dtype.str, array.shape, offset)
         offset += _padded(array.nbytes)
     header = json.dumps(entries).encode()
     header = header.ljust(_padded(8 + len(header)) - 8)
+    header = len(header).to_bytes(8, "little") + header
+    checksum = crc32(header)
     with path.open("xb") as file:
-        file.write(len(header).to_bytes(8, "little") + header)
+        file.write(header)
         for array in arrays.values():
-            file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-            file.write(bytes(_padded(array.nbytes) - array.nbytes))
+            content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+            for block in (content, bytes(_padded(array.nbytes) - array.nbytes)):
+                file.write(block)
+                checksum = crc32(block, checksum)
+        return {"size": file.tell(), "crc32": checksum}
 
 
 class Pack(Mapping[str, Array]):

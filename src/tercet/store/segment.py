@@ -9,8 +9,10 @@ import numpy as np
 from tercet.arrays import (
     Array,
     Arrays,
+    Bools,
     Ints,
     bounded,
+    distinct,
     locate,
     nest,
     offsets_of,
@@ -18,6 +20,7 @@ from tercet.arrays import (
     part,
     spans,
 )
+from tercet.jit import kernel
 from tercet.store.manifest import SegmentFiles
 from tercet.store.pack import Pack
 from tercet.store.postings import Items, Postings, invert
@@ -72,29 +75,42 @@ class Layer:
         return counts if self.removed is None else counts - self.removed.counts(terms)
 
 
-def _layer_arrays(items: Items, stop_places: Ints) -> dict[str, Array]:
-    starts, stops = items.offsets[:-1], items.offsets[1:]
-    before = stop_places.searchsorted
-    title_stops = before(starts + items.title_sizes) - before(starts)
+def _layer_arrays(items: Items, lengths: Ints, title_lengths: Ints) -> dict[str, Array]:
     return {
         "ids": items.ids,
         "offsets": items.offsets,
         "title_sizes": items.title_sizes.astype(np.int32),
-        "lengths": (stops - starts - np.diff(before(items.offsets))).astype(np.int32),
-        "title_lengths": (items.title_sizes - title_stops).astype(np.int32),
+        "lengths": lengths.astype(np.int32),
+        "title_lengths": title_lengths.astype(np.int32),
         **nest("postings", invert(items)),
     }
 
 
+@kernel()
+def _measure(ids: Ints, is_content: Bools, edges: Ints, uses: Ints, lengths: Ints) -> None:
+    """Count each form's uses, and the content words from each edge to the next."""
+    for text in range(len(lengths)):
+        length = 0
+        for form in ids[edges[text] : edges[text + 1]]:
+            uses[form] += 1
+            length += int(is_content[form])
+        lengths[text] = length
+
+
 def text_arrays(
-    ids: list[str], tokens: Tokens, title_sizes: Ints, lexicon: Lexicon, term_ids: Ints
+    ids: list[str], tokens: Tokens, lexicon: Lexicon, term_ids: Ints
 ) -> dict[str, Array]:
-    """A segment's text pack. `term_ids` numbers `lexicon.terms` in the index's vocabulary."""
+    """A segment's text pack, from two texts for each document: its title, then its body.
+
+    `term_ids` numbers `lexicon.terms` in the index's vocabulary.
+    """
     assert tokens.starts is not None
     primary = term_ids[lexicon.primary]
     secondary = np.where(lexicon.secondary < 0, -1, term_ids[lexicon.secondary]).astype(np.int32)
-    items = Items(tokens.ids, primary, secondary, tokens.offsets, title_sizes)
-    words = _layer_arrays(items, np.flatnonzero(lexicon.stop.take(tokens.ids)))
+    items = Items(tokens.ids, primary, secondary, tokens.offsets[::2], np.diff(tokens.offsets)[::2])
+    uses, lengths = np.zeros(len(primary), np.int64), np.empty(len(tokens), np.int64)
+    _measure.sized(len(tokens.ids))(tokens.ids, ~lexicon.stop, tokens.offsets, uses, lengths)
+    words = _layer_arrays(items, lengths[::2] + lengths[1::2], lengths[::2])
     words["content"] = np.where(lexicon.stop, -1, primary).astype(np.int32)
     return {
         **nest("ids", StringTable.build(ids).arrays),
@@ -104,21 +120,23 @@ def text_arrays(
         "secondary": secondary,
         "gaps": tokens.gaps,
         "starts": tokens.starts,
-        "spellings": _spellings(tokens, primary, words["postings.terms"]),
+        "spellings": _spellings(uses, primary, words["postings.terms"]),
     }
 
 
-def _spellings(tokens: Tokens, primary: Ints, terms: Ints) -> Ints:
+def _spellings(uses: Ints, primary: Ints, terms: Ints) -> Ints:
     """The commonest form of each term present, or -1 where it is only ever a secondary term."""
-    by_count = np.argsort(np.bincount(tokens.ids, minlength=len(primary)))
+    by_count = np.argsort(uses)
     ranks = np.full(terms.max(initial=0) + 1, -1)
     np.maximum.at(ranks, primary[by_count], np.arange(len(by_count)))
     return np.where(ranks[terms] < 0, -1, by_count[ranks[terms]]).astype(np.int32)
 
 
 def _concept_items(concepts: Ints, offsets: Ints, title_sizes: Ints) -> Items:
-    distinct, ids = np.unique(concepts, return_inverse=True)
-    return Items(ids, distinct, np.full(len(distinct), -1), offsets, title_sizes)
+    present = distinct(concepts)
+    places = np.zeros(present.max(initial=0) + 1, np.int32)
+    places[present] = np.arange(len(present))
+    return Items(places[concepts], present, np.full(len(present), -1), offsets, title_sizes)
 
 
 def concept_arrays(
@@ -127,7 +145,8 @@ def concept_arrays(
     """A segment's concepts pack, from its mentions."""
     docs = owners(offsets)
     title_sizes = np.bincount(docs[starts < title_tokens[docs]], minlength=len(title_tokens))
-    layer = _layer_arrays(_concept_items(concepts, offsets, title_sizes), np.empty(0, np.int64))
+    items = _concept_items(concepts, offsets, title_sizes)
+    layer = _layer_arrays(items, np.diff(offsets), title_sizes)
     layer["ids"] = concepts
     return {**nest("concepts", layer), "starts": starts, "lengths": lengths.astype(np.uint16)}
 
@@ -177,8 +196,8 @@ class Segment:
             return invert(items)
 
         forms, offsets, title_sizes = items_of(self.words)
-        distinct, ids = np.unique(forms, return_inverse=True)
-        terms = self.text["primary"][distinct], self.text["secondary"][distinct]
+        present, ids = np.unique(forms, return_inverse=True)
+        terms = self.text["primary"][present], self.text["secondary"][present]
         arrays: dict[str, Array] = {"docs": docs}
         arrays |= nest("words", inverted(self.words, Items(ids, *terms, offsets, title_sizes)))
         if self.concepts is not None:

@@ -30,6 +30,7 @@ class Transaction:
         self.checkpoint = folder / _CHECKPOINT
         """Outlasts an interrupted writer, until the next commit."""
         self._written: list[Path] = []
+        self._described: dict[str, dict[str, int]] = {}
 
     def new_file(self, kind: str, suffix: str) -> Path:
         # Names are never reused, so a reader cannot take a new file for the one it wanted.
@@ -38,7 +39,7 @@ class Transaction:
 
     def write(self, kind: str, arrays: Arrays) -> str:
         path = self.new_file(kind, "pack")
-        write_pack(path, arrays)
+        self._described[path.name] = write_pack(path, arrays)
         return path.name
 
     def save_checkpoint(self, arrays: Arrays) -> None:
@@ -74,7 +75,7 @@ class Transaction:
 
     def _seal(self, name: str) -> dict[str, int]:
         _flush(self.folder / name)
-        return describe_file(self.folder / name)
+        return self._described.get(name) or describe_file(self.folder / name)
 
 
 def _remove(path: Path) -> None:

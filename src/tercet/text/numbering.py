@@ -1,6 +1,7 @@
 """Numbers tokens by their distinct forms, without making a Python string of each token."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,30 +69,41 @@ def number_forms(points: Ints, starts: Ints, ends: Ints) -> tuple[list[str], Int
     return str(pool[:filled].data, "utf-32-le").split("\0")[:-1], ids
 
 
-def concatenate(batches: Iterable[Tokens]) -> Tokens:
+class Packed(NamedTuple):
+    """`Tokens` with no Python object for a form, so that they travel and join quickly."""
+
+    forms: str
+    """Each is followed by a zero."""
+    form_count: int
+    ids: Ints
+    gaps: Ints
+    lengths: Ints
+    starts: Ints | None
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> "Packed":
+        starts, forms = tokens.starts, "\0".join([*tokens.forms, ""])
+        if starts is not None and starts.max(initial=0) <= np.iinfo(np.uint16).max:
+            starts = starts.astype(np.uint16)
+        lengths = np.diff(tokens.offsets)
+        return cls(forms, len(tokens.forms), tokens.ids, tokens.gaps, lengths, starts)
+
+
+def concatenate(batches: Iterable[Packed]) -> Tokens:
     """Join batches under one list of forms. They keep their `starts`, if all have them."""
-    listed, firsts = [], [0]
-    ids: list[Ints] = []
-    gaps: list[Ints] = [np.empty(0, np.uint8)]
-    lengths: list[Ints] = [np.empty(0, np.int64)]
-    starts: list[Ints] = [np.empty(0, np.uint16)]
-    for batch in batches:
-        listed.append("\0".join([*batch.forms, ""]))
-        firsts.append(firsts[-1] + len(batch.forms))
-        ids.append(batch.ids)
-        gaps.append(batch.gaps)
-        lengths.append(np.diff(batch.offsets))
-        if batch.starts is not None:
-            is_short = batch.starts.max(initial=0) <= np.iinfo(np.uint16).max
-            starts.append(batch.starts.astype(np.uint16) if is_short else batch.starts)
-    points = code_points("".join(listed))
+    parts = list(batches)
+    points = code_points("".join([part.forms for part in parts]))
     ends = np.flatnonzero(points == 0).astype(np.int32)
     forms, numbers = number_forms(points, np.append(np.int32(0), ends + 1)[:-1], ends)
-    renumbered = [numbers[first:].take(part) for first, part in zip(firsts, ids, strict=False)]
+    ids, filled = np.empty(sum(len(part.ids) for part in parts), np.int32), 0
+    for part in parts:
+        ids[filled : filled + len(part.ids)] = numbers.take(part.ids)
+        numbers, filled = numbers[part.form_count :], filled + len(part.ids)
+    starts = [part.starts for part in parts if part.starts is not None]
     return Tokens(
         forms,
-        np.concatenate([np.empty(0, np.int32), *renumbered]),
-        np.concatenate(gaps),
-        offsets_of(np.concatenate(lengths)),
-        np.concatenate(starts) if len(starts) == len(gaps) else None,
+        ids,
+        np.concatenate([np.empty(0, np.uint8), *(part.gaps for part in parts)]),
+        offsets_of(np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])),
+        np.concatenate([np.empty(0, np.uint16), *starts]) if len(starts) == len(parts) else None,
     )
