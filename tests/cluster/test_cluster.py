@@ -4,9 +4,10 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from loopback import LoopbackCluster
-from samples import command, topical_documents
+from samples import command, numbered, topical_documents
 
 from tercet import Index, TercetError, on_cluster, progress
+from tercet.building import neighbours, segments
 from tercet.cluster import current_cluster
 from tercet.embedding.merging import Change, adasum, apply, change_since, halved, restored
 
@@ -79,6 +80,38 @@ def test_commands_on_a_cluster(cluster, topical, tmp_path):
         assert here == there != ""
 
 
+@pytest.mark.parametrize(
+    ("documents", "segment_tokens"),
+    [
+        (topical_documents(), 10**6),
+        (topical_documents(), 500),
+        (numbered(["", "shock wave " * 9, "", ""]), 10**6),
+        (numbered(["shock wave, shock wave"]), 10**6),
+    ],
+)
+def test_workers_link_as_threads_do(cluster, tmp_path, monkeypatch, documents, segment_tokens):
+    monkeypatch.setattr(segments, "BATCH_CHARACTERS", 2000)
+    monkeypatch.setattr(segments, "SEGMENT_TOKENS", segment_tokens)
+    here = Index.build(documents, tmp_path / "here", epochs=1)
+    with on_cluster(cluster.address):
+        there = Index.build(documents, tmp_path / "there", epochs=1)
+    for ours, theirs in zip(here.snapshot.segments, there.snapshot.segments, strict=True):
+        np.testing.assert_equal(dict(ours.text), dict(theirs.text))
+        np.testing.assert_equal(dict(ours.mentions), dict(theirs.mentions))
+
+
+def test_workers_find_the_same_neighbours(cluster, monkeypatch):
+    monkeypatch.setattr(neighbours, "EXACT_DOCUMENTS", 100)
+    monkeypatch.setattr(neighbours, "_JOB_DOCUMENTS", 250)
+    vectors = np.random.default_rng(0).normal(size=(900, 16)).astype(np.float32)
+    with on_cluster(cluster.address):
+        found = neighbours.neighbour_arrays(vectors)["neighbours"]
+    # So few documents make no more cells than are searched.
+    products = vectors @ vectors.T
+    np.fill_diagonal(products, -np.inf)
+    assert (found[:, 0] == products.argmax(axis=1)).all()
+
+
 def test_killing_a_worker_mid_build_loses_nothing(cluster, topical, tmp_path):
     @contextmanager
     def kill_in_second_epoch(description, total):
@@ -113,6 +146,23 @@ def test_jobs_outlive_every_worker_that_they_were_sent_to(cluster):
 
     with on_cluster(cluster.address):
         assert list(current_cluster().map(pow, 2, jobs())) == [2**n for n in range(12)]
+
+
+def test_losing_every_worker_for_good_is_named(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("tercet.cluster._RESTART_SECONDS", 0.3)
+
+    def jobs():
+        yield 0
+        doomed.workers[0].kill()
+        doomed.workers[0].wait()
+        yield from range(9)
+
+    with (
+        LoopbackCluster(tmp_path, workers=1) as doomed,
+        on_cluster(doomed.address),
+        pytest.raises(TercetError, match="workers, was lost"),
+    ):
+        list(current_cluster().map(pow, 2, jobs()))
 
 
 @pytest.mark.parametrize("moment", ["before", "during"])

@@ -47,16 +47,15 @@ def test_subsampling_keeps_word2vecs_share():
 
 @given(st.lists(st.sampled_from([0, 1, 50, 3000, 70_000]), max_size=6), st.integers(1, 16))
 def test_jobs_cover_each_position_once_at_a_falling_rate(lengths, threads):
-    shard, settings = topical_shard([7, *lengths]), ModelSettings(epochs=4)
-    documents, random = range(1, len(shard)), np.random.default_rng(0)
-    jobs = plan_jobs(shard, documents, (1, 2), settings, threads, random)
+    shard, settings = topical_shard(lengths), ModelSettings(epochs=4)
+    jobs = plan_jobs(shard, (1, 2), settings, threads, np.random.default_rng(0))
     owner = np.repeat(np.arange(len(shard)), np.diff(shard.offsets))
     visits = np.zeros(len(owner), int)
     for part in (job.passages for job in jobs):
         for document, start, stop in zip(part.documents, part.starts, part.stops, strict=True):
             assert (owner[start:stop] == document).all()
             visits[start:stop] += 1
-    assert (visits == (owner > 0)).all()
+    assert (visits == 1).all()
     rates = [0.015, *(job.rate for job in jobs), 0.01]
     assert rates == sorted(rates, reverse=True)
     assert sum(job.epochs for job in jobs) == pytest.approx(1 if sum(lengths) else 0)

@@ -71,3 +71,18 @@ def test_interleaving_loses_no_word_or_concept(data):
         assert [w for w in shard.words[part] if w >= 0] == [w for w in rows[start:stop] if w >= 0]
         inside = concepts[(heads >= start) & (heads < stop)]
         assert sorted(c for c in shard.concepts[part] if c >= 0) == inside.tolist()
+
+
+def test_a_documents_vector_is_the_weighted_sum_of_its_terms(topical):
+    collection, docs = topical.collection, np.arange(len(topical))
+    space, sums = collection.space, np.zeros((len(docs), collection.space.dimensions))
+    for weighting, directions, share in [
+        (collection.words(title=3), space.word_directions, 1),
+        (collection.concepts(title=3), space.concept_directions, 0.7),
+    ]:
+        bags = weighting.field.bags(docs)
+        weights = weighting.saturated(weighting.frequencies(bags), bags.docs)
+        weights *= share * weighting.importance(bags.terms)
+        np.add.at(sums, bags.docs, weights[:, None] * directions(bags.terms))
+    sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+    np.testing.assert_allclose(space.documents(docs), space.centred(sums), atol=1e-5)

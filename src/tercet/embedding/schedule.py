@@ -36,16 +36,15 @@ def job_size(settings: ModelSettings) -> int:
 
 def plan_jobs(
     shard: Shard,
-    documents: range,
     stretch: tuple[float, float],
     settings: ModelSettings,
     threads: int,
     random: Generator,
 ) -> list[Job]:
-    """One pass over documents, in random order, between two points of the schedule (in epochs)."""
-    total = int(shard.offsets[documents.stop] - shard.offsets[documents.start])
+    """One pass over a shard, in random order, between two points of the schedule (in epochs)."""
+    total = shard.positions
     size = min(job_size(settings), max(2048, total // (6 * threads) + 1))
-    passages = Passages.cut(shard, documents, size)
+    passages = Passages.cut(shard, range(len(shard)), size)
     passages = passages[random.permutation(len(passages.documents))]
     done = offsets_of(passages.lengths)
     cuts = np.unique(done.searchsorted(np.append(np.arange(0, total, size), total)))

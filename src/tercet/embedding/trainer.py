@@ -49,7 +49,7 @@ class Trainer:
         The shard's vectors start at `first_row` of `state.documents`, and `stretch` says where
         in the schedule, in epochs, the pass starts and ends. Threads share the tables unlocked.
         """
-        jobs = plan_jobs(shard, range(len(shard)), stretch, self.settings, threads, random)
+        jobs = plan_jobs(shard, stretch, self.settings, threads, random)
         loss, targets = 0.0, 0
         pool = ThreadPoolExecutor(threads, "tercet-training")
         try:
