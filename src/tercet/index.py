@@ -307,10 +307,12 @@ class Index:
         """A document with its concepts, and the query's words, as spans of characters."""
         from tercet.ranking.marked import marked_document
 
-        snapshot = self.snapshot
-        with snapshot.reading():
-            words = typed_query(snapshot, query, None).words.ids
-            return marked_document(snapshot, snapshot.number_of(id), words, limit)
+        collection = self.collection
+        with (snapshot := collection.snapshot).reading():
+            words = typed_query(snapshot, query, None).words
+            if collection.has_vectors:
+                words += collection.space.variants(words.ids)[1]
+            return marked_document(snapshot, snapshot.number_of(id), words.ids, limit)
 
     def related(self, text: str | None = None, *, doc: str | None = None, k: int = 10) -> Related:
         """The words, concepts and documents nearest to a text, or to the document with an id."""

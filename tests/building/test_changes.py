@@ -303,11 +303,23 @@ def test_a_folder_of_the_same_name_replaces_nothing(tmp_path, part):
     assert str(tmp_path) not in (tmp_path / "index" / "manifest.json").read_text()
 
 
+def test_each_file_answers_to_its_own_folder(tmp_path):
+    old, new = notes_of("2023", tmp_path, "Sow wheat"), notes_of("2024", tmp_path, "Sow wheat")
+    index = Index.build(old, tmp_path / "index", model="none")
+    for text, outcome in [("Buy a plough", "added"), ("Buy a harrow", "replaced")]:
+        (new / "tools.txt").write_text(text)
+        assert index.add(new)[outcome] == 1
+    (old / "tools.txt").write_text("Sell the horse")
+    with pytest.raises(InputError, match=r"notes/tools\.txt"):
+        index.add(old)
+    assert index.document("notes/tools.txt").text == "Buy a harrow"
+
+
 def test_a_moved_folder_is_declared_once(tmp_path):
     index = Index.build(notes_of("old", tmp_path, "Sow wheat"), tmp_path / "index", model="none")
     notes = (tmp_path / "old").rename(tmp_path / "new") / "notes"
     assert (
-        "unchanged 1"
+        "replaced 1"
         in command("add", tmp_path / "index", "notes", "--moved", cwd=notes.parent).stderr
     )
     (notes / "work" / "plan.txt").write_text("Sow oats")

@@ -125,6 +125,8 @@ def test_known_items_come_first(with_known_items, query, leaders):
 def test_a_variant_is_highlighted_where_it_was_matched(with_known_items):
     hits = {hit.id: hit for hit in with_known_items.search("statistics", k=2)}
     assert hits["variant"].highlights == [(4, 16)] and hits["stem"].highlights == [(0, 10)]
+    assert with_known_items.rerank("statistics", {"variant": 1.0})[0].highlights == [(4, 16)]
+    assert with_known_items.marked("variant", "statistics").text.highlights == [(4, 16)]
 
 
 def test_a_chinese_title_counts_as_exact(with_known_items):

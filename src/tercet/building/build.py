@@ -42,7 +42,7 @@ def build(
         manifest = Manifest(analyzer.language, sorted(analyzer.stop_words), options.saved())
         manifest.named_fields = {name: reading[name] for name in FIELD_OPTIONS if reading.get(name)}
         thesaurus = adopt_sources(transaction, manifest, options)
-        distinct = Distinct(reported_documents(sources, reading, manifest.folders))
+        distinct = Distinct(reported_documents(sources, reading))
         append_segments(transaction, manifest, distinct, Vocabulary([]), options.threads)
         if not manifest.segments:
             raise InputError("There are no documents to index.")

@@ -32,10 +32,8 @@ _LOOKED_UP_AT_ONCE = 256
 class _Changed:
     """Passes the documents that the index lacks or holds otherwise, and notes what they replace."""
 
-    def __init__(
-        self, snapshot: Snapshot, documents: Iterable[Document], folders: Mapping[str, int]
-    ) -> None:
-        self._snapshot, self._documents, self._folders = snapshot, iter(documents), folders
+    def __init__(self, snapshot: Snapshot, documents: Iterable[Document], *, moved: bool) -> None:
+        self._snapshot, self._documents, self._moved = snapshot, iter(documents), moved
         self.counts = {"added": 0, "replaced": 0, "unchanged": 0}
         self.replaced: list[int] = []
 
@@ -43,24 +41,25 @@ class _Changed:
         while batch := list(islice(self._documents, _LOOKED_UP_AT_ONCE)):
             docs = self._snapshot.find([document.id for document in batch]).tolist()
             for document, doc in zip(batch, docs, strict=True):
-                if doc >= 0 and _content(self._snapshot.document(doc)) == _content(document):
+                if doc >= 0 and not self._replaces(document, self._snapshot.document(doc)):
                     self.counts["unchanged"] += 1
                     continue
-                if doc >= 0:
-                    self._require_same_folder(document.id)
-                    self.replaced.append(doc)
                 self.counts["added" if doc < 0 else "replaced"] += 1
+                self.replaced += [doc] * (doc >= 0)
                 yield document
 
-    def _require_same_folder(self, id: str) -> None:
-        name = id.partition("/")[0]
-        homes = {self._snapshot.manifest.folders.get(name), self._folders.get(name)}
-        if len(homes - {None}) > 1:
+    def _replaces(self, new: Document, old: Document) -> bool:
+        differs = _content(new) != _content(old)
+        if not (new.home and old.home) or new.home == old.home:
+            return differs
+        if differs and not self._moved:
             raise InputError(
-                f"The index has a different {id}, from a folder named {name} in another place. "
-                "Nothing was changed. If this is the same folder, moved or copied, give --moved. "
+                f"The index has a different {new.id}, from a folder named "
+                f"{new.id.partition('/')[0]} in another place. Nothing was changed. "
+                "If this is the same folder, moved or copied, give --moved. "
                 "If it is another, rename it or add the folder above it."
             )
+        return self._moved
 
 
 def _content(document: Document) -> tuple[str, str, str]:
@@ -75,16 +74,12 @@ def add(
         before = Snapshot.open(folder)
         with before.reading():
             known = {"known_ids": before, "known_fields": manifest.named_fields}
-            met: dict[str, int] = {}
-            distinct = Distinct(reported_documents(sources, {**known, **reading}, met))
-            changed = _Changed(before, distinct, {} if moved else met)
+            distinct = Distinct(reported_documents(sources, {**known, **reading}))
+            changed = _Changed(before, distinct, moved=moved)
             append_linked(transaction, manifest, changed, threads)
-            manifest.folders = manifest.folders | met if moved else met | manifest.folders
             if distinct.repeats:
                 _log.info("Repeated records, kept once: %d.", distinct.repeats)
             if len(manifest.segments) == len(before.segments):
-                if moved:
-                    transaction.commit(manifest)
                 return changed.counts
             _mark_deleted(transaction, manifest, before, np.array(changed.replaced, np.int64))
             if manifest.encoder is not None:

@@ -11,11 +11,8 @@ from tercet.formats.records import Document
 _log = logging.getLogger("tercet")
 
 
-def reported_documents(
-    sources: Sources, options: Mapping[str, Any], folders: dict[str, int]
-) -> Iterator[Document]:
-    """`folders` is filled in along the way, as `ReadReport.folders`."""
-    report = ReadReport(folders=folders)
+def reported_documents(sources: Sources, options: Mapping[str, Any]) -> Iterator[Document]:
+    report = ReadReport()
     yield from read_documents(sources, ReadOptions(**options), report)
     for path, reason in report.skipped:
         _log.warning("Skipped %s: %s.", path, reason)

@@ -31,7 +31,6 @@ def retrain(folder: Path, given: Mapping[str, Any]) -> None:
         manifest = Manifest(old.language, old.stop_words, options.saved())
         manifest.encoder, manifest.replies = old.encoder, old.replies
         manifest.subjects, manifest.named_fields = old.subjects, old.named_fields
-        manifest.folders = old.folders
         if "knowledge" in given:
             thesaurus = adopt_sources(transaction, manifest, options)
         else:

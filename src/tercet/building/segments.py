@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import orjson
 
 from tercet.building.workers import spread
@@ -27,6 +28,7 @@ SEGMENT_TOKENS = 32_000_000
 @dataclass(frozen=True)
 class _Batch:
     ids: list[str]
+    homes: list[int]
     rows: list[Row]
     tokens: Packed
     """Two texts for each document: its title, then its body."""
@@ -98,7 +100,7 @@ def _analysed(analyzer: Analyzer, documents: Iterable[Document], threads: int) -
             (doc.title.encode(errors="replace"), doc.text.encode(errors="replace"), _metadata(doc))
             for doc in batch
         ]
-        yield _Batch([doc.id for doc in batch], rows, tokens)
+        yield _Batch([doc.id for doc in batch], [doc.home for doc in batch], rows, tokens)
 
 
 def _write_segment(
@@ -106,12 +108,14 @@ def _write_segment(
 ) -> SegmentFiles:
     """Take batches until the segment is full."""
     ids: list[str] = []
+    homes: list[int] = []
 
     def stored_tokens(stored: StoredWriter) -> Iterator[Packed]:
         size = 0
         for batch in batches:
             stored.append(batch.rows)
             ids.extend(batch.ids)
+            homes.extend(batch.homes)
             yield batch.tokens
             size += len(batch.tokens.ids)
             if size >= SEGMENT_TOKENS:
@@ -121,6 +125,8 @@ def _write_segment(
         tokens = concatenate(stored_tokens(stored))
     lexicon = analyzer.lexicon(tokens.forms)
     arrays = text_arrays(ids, tokens, lexicon, terms.number(lexicon.terms))
+    if any(homes):
+        arrays["homes"] = np.array(homes, np.uint32)
     return SegmentFiles(transaction.write("text", arrays), stored.name)
 
 

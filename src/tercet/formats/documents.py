@@ -130,10 +130,8 @@ class _Reader:
         already_read, found = self._report.documents, format_named(file.path)
         try:
             with file.open(self._advance) as stream:
-                source = Input(file.path, self._options, self._report, stream, file.name)
+                source = Input(file.path, self._options, self._report, stream, file.name, file.home)
                 if (start := stream.peek()) and (found := format_of(source)):
-                    if file.name and not found.collection:
-                        self._report.folders[file.name.partition("/")[0]] = file.home
                     yield from found.read(source)
                 elif start.strip():
                     raise _unknown(source, start)

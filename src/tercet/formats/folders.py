@@ -35,7 +35,7 @@ class File:
     name: str
     """The id that it has if it is one document. A pipe has none."""
     home: int
-    """A checksum of the path of the folder that starts that id, to tell it from others so named."""
+    """That document's `Document.home`."""
     size: int
     named: bool
     """Named by the user, so it must be read; one found in a folder may be skipped."""

@@ -37,8 +37,6 @@ class ReadReport:
     """Files that gave no documents, each with the reason."""
     notes: list[str] = field(default_factory=list)
     """What else the user should know of how a source was read."""
-    folders: dict[str, int] = field(default_factory=dict)
-    """The names that start files' ids, each with its `File.home`."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,8 @@ class Input(Reading):
     stream: io.BufferedReader
     name: str
     """The id that the file has if it is one document. A pipe has none."""
+    home: int = 0
+    """That document's `Document.home`."""
 
 
 class NotDocumentsError(InputError):

@@ -26,7 +26,7 @@ def whole_file(source: Input, text: str, title: str, metadata: dict[str, Any]) -
         text = text.removeprefix(f"{title}\n\n") or text
     title = " ".join(title.split()) or source.name.rpartition("/")[2].rsplit(".", 1)[0]
     identifier = source.name or content_id({}, title, text)
-    return storable(Document(identifier, text, title, metadata, str(source.path)))
+    return storable(Document(identifier, text, title, metadata, str(source.path), source.home))
 
 
 def read_plain(source: Input) -> Iterator[Document]:

@@ -12,6 +12,9 @@ class Document:
     metadata: dict[str, Any] = field(default_factory=dict)
     origin: str = field(default="", compare=False)
     """Where it was read, such as "corpus.jsonl, line 7", for messages."""
+    home: int = field(default=0, compare=False, repr=False)
+    """For a file, a checksum of the path of the folder that starts its id. The path itself is not
+    kept, as an index may be shared."""
 
 
 Topics = dict[str, str]

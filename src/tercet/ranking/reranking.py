@@ -71,7 +71,7 @@ def rerank_hits(
     scores = np.full(len(among), floor)
     scores[own.docs] = own.scores
     mixed = _mixed(docs, {"run": given, "ranker": scores[docs]}, weight, k)
-    return mixed._replace(expansion=own.expansion, concepts=own.concepts)
+    return mixed._replace(expansion=own.expansion, concepts=own.concepts, variants=own.variants)
 
 
 def hits_by_topic(

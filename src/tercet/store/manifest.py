@@ -49,8 +49,6 @@ class Manifest:
     """The metadata field that holds subject headings."""
     named_fields: dict[str, Any] = field(default_factory=dict)
     """The fields that the build was told hold ids, titles and text. Additions read them too."""
-    folders: dict[str, int] = field(default_factory=dict)
-    """The folders whose names start ids. Each has a checksum of its path, as an index is shared."""
     model: str | None = None
     built_documents: int = 0
     """How many documents the last build or training saw. Added ones have later numbers."""

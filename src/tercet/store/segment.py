@@ -134,7 +134,7 @@ def _spellings(uses: Ints, primary: Ints, terms: Ints) -> Ints:
 
 def _concept_items(concepts: Ints, offsets: Ints, title_sizes: Ints) -> Items:
     present = distinct(concepts)
-    places = np.zeros(present.max(initial=0) + 1, np.int32)
+    places = np.zeros(int(present.max(initial=0)) + 1, np.int32)
     places[present] = np.arange(len(present))
     return Items(places[concepts], present, np.full(len(present), -1), offsets, title_sizes)
 

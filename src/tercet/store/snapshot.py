@@ -200,10 +200,9 @@ class Snapshot:
 
     def document(self, doc: int) -> Document:
         segment, local = self.place(doc)
-        stored = segment.stored
-        return Document(
-            segment.ids[local], stored.text(local), stored.title(local), stored.metadata(local)
-        )
+        stored, homes = segment.stored, segment.text.get("homes")
+        fields = stored.text(local), stored.title(local), stored.metadata(local)
+        return Document(segment.ids[local], *fields, home=0 if homes is None else homes.item(local))
 
     def vector_parts(self, name: str) -> list[Array]:
         """One array of the segments' vector packs, a part for each segment."""
