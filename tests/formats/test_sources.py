@@ -278,3 +278,25 @@ def test_importing_the_readers_loads_no_formats_library():
     code = "import sys, tercet.formats.documents; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"lxml", "openpyxl", "docx", "pypdfium2", "yaml", "pandas", "numpy"} & set(loaded)
+
+
+def test_remarks_are_the_text_of_a_record_that_has_no_other():
+    records = [
+        {"id": "1", "title": "Boiler", "Notes": "Call the plumber", "comments": 3},
+        {"id": "2", "Comment": "Renew it", "owner": "Ann"},
+        {"id": "3", "abstract": "Waves", "notes": "To read"},
+    ]
+    assert [doc.text for doc in read_documents(records)] == [
+        "Call the plumber",
+        "Renew it",
+        "Waves",
+    ]
+    with pytest.raises(InputError, match="--text-field transcript"):
+        ids([{"id": "4", "title": "Talk", "notes": "Good", "transcript": "word " * 20}])
+
+
+def test_front_matter_may_have_a_colon_in_a_value(tmp_path):
+    note = '---\ntitle: Alpha: a "plan"\ntags: [x, y]\nby: Ann # who: me\n---\nBody'
+    (found,) = read_documents(folder(tmp_path, {"a.md": note}))
+    assert (found.title, found.text) == ('Alpha: a "plan"', "Body")
+    assert found.metadata == {"tags": ["x", "y"], "by": "Ann"}

@@ -70,7 +70,10 @@ def adopt_sources(
     if not options.thesauri:
         return None
     analyzer = Analyzer(manifest.language, manifest.stop_words)
-    return read_knowledge(options.thesauri, analyzer, options.encoding)
+    thesaurus = read_knowledge(options.thesauri, analyzer, options.encoding)
+    synonyms = len(thesaurus.names().concepts) - len(thesaurus)
+    _log.info("Concepts read: %s, with %s other names.", f"{len(thesaurus):,}", f"{synonyms:,}")
+    return thesaurus
 
 
 def learn(

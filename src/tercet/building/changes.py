@@ -73,7 +73,11 @@ def add(
     with changing(folder) as (transaction, manifest):
         before = Snapshot.open(folder)
         with before.reading():
-            known = {"known_ids": before, "known_fields": manifest.named_fields}
+            known = {
+                "known_ids": before,
+                "known_folders": before.folders(),
+                "known_fields": manifest.named_fields,
+            }
             distinct = Distinct(reported_documents(sources, {**known, **reading}))
             changed = _Changed(before, distinct, moved=moved)
             append_linked(transaction, manifest, changed, threads)

@@ -24,7 +24,10 @@ def retrain(folder: Path, given: Mapping[str, Any]) -> None:
     with changing(folder) as (transaction, old):
         before = Snapshot.open(folder)
         if not before.words.documents:
-            raise InputError(f"{folder} has no documents to train on. Add some first.")
+            raise InputError(
+                f"{folder} has no documents to train on. Add some first or, to be rid of the "
+                "deleted ones' text, remove the folder."
+            )
         overrides = old.settings["overrides"] | given.get("overrides", {})
         options = BuildOptions(**{**old.settings, **given, "overrides": overrides})
         before.check()  # or damage would get a fresh checksum

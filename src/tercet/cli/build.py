@@ -66,4 +66,5 @@ def index(
         text_fields=tuple(text_field or ()),
         date_order=date_order,
     )
-    say(f"Indexed {len(built):,} documents into {output} in {time.monotonic() - started:.1f} s.")
+    documents = f"{len(built):,} document{'s' * (len(built) != 1)}"
+    say(f"Indexed {documents} into {output} in {time.monotonic() - started:.1f} s.")

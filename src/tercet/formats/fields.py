@@ -46,6 +46,9 @@ TEXT_NAMES = (
     "page_content",
     "answer",
 )
+_REMARK_NAMES = ("notes", "note", "comments", "comment", "remarks", "details", "message")
+"""Text where a record has no other. Beside an abstract, they are not what it is about."""
+_OF_A_HIT = frozenset(("id", "score", "title", "snippet"))
 
 _NO_ID = "none"
 _PROSE_WORDS = 20
@@ -80,7 +83,7 @@ class FieldMapper:
             parts = (text_of(record[key], key, origin) for key in text_keys)
             text = "\n\n".join(filter(None, parts))
             if not text_keys and not self._options.text_fields:
-                _refuse_overlooked_text(record, layout, origin)
+                text = _remarks(record, layout, origin)
         metadata = {}
         for key in other_keys:
             if key != "metadata":
@@ -115,6 +118,11 @@ class FieldMapper:
     def _lay_out(self, record: Mapping[Any, Any], origin: str) -> _Layout:
         layout, named = _layout(record, self._options), self._options.id_field
         has_id = layout.id is not None
+        if not layout.texts and _OF_A_HIT.issubset(record):
+            raise NotDocumentsError(
+                f"{origin}: these are a search's hits, which would replace the documents that "
+                "they name. To index them all the same, give --text-field snippet."
+            )
         if self._has_ids is None:
             self._has_ids = has_id
         if not has_id and (self._has_ids or named not in (None, _NO_ID)):
@@ -173,16 +181,19 @@ def _listed(keys: Iterable[Any]) -> str:
     return ", ".join(map(repr, list(keys)[:20])) or "nothing"
 
 
-def _refuse_overlooked_text(record: Mapping[Any, Any], layout: _Layout, origin: str) -> None:
+def _remarks(record: Mapping[Any, Any], layout: _Layout, origin: str) -> str:
     """A record may be a bare title, but not if its text is there under an unusual name."""
-    fewest = 1 if layout.title is None else _PROSE_WORDS
-    words = {key: len(str(record[key] or "").split()) for key in layout.others}
+    keys = [key for key in keys_named(_REMARK_NAMES, record) if key in layout.others]
+    keys = [key for key in keys if isinstance(record[key], str)]
+    fewest = 1 if layout.title is None and not keys else _PROSE_WORDS
+    words = {key: len(str(record[key] or "").split()) for key in layout.others if key not in keys}
     words.pop("metadata", None)
     if words and words[longest := max(words, key=words.__getitem__)] >= fewest:
         raise (NotDocumentsError if layout.title is None else InputError)(
             f"{origin}: the record has no text field, only {_listed(record)}. "
             f"Name the field to search, as in --text-field {longest}."
         )
+    return "\n\n".join(record[key] for key in keys if record[key])
 
 
 def id_of(value: object, origin: str) -> str:

@@ -26,6 +26,7 @@ DEFAULT_ENCODING = "utf-8"
 STANDARD_INPUT = "-"
 _BUFFER = 1 << 16
 _DOUBTFUL_EXPANSION = 20
+_INDEX_FILE = re.compile(r"(?i)manifest\.json|.*\.(pack|sqlite)")
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz|\d?z)$", re.IGNORECASE)
 
 
@@ -278,7 +279,8 @@ def text_codec(encoding: str) -> str:
 def _undecodable(place: str, encoding: str) -> InputError:
     return InputError(
         f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding, "
-        "such as --encoding windows-1252 or --encoding utf-16."
+        "such as --encoding windows-1252 or --encoding utf-16. That holds for every file "
+        "given, so give such a file apart from UTF-8 ones."
     )
 
 
@@ -307,6 +309,13 @@ def find_file(folder: Path, name: str) -> Path | None:
     return next(found, None)
 
 
+def is_index(folder: Path) -> bool:
+    """Whole, or still being built."""
+    return (folder / "tercet.lock").is_file() or (
+        (folder / "manifest.json").is_file() and any(folder.glob("*.pack"))
+    )
+
+
 @contextmanager
 def write_atomically(path: FilePath) -> Iterator[IO[bytes]]:
     """Replace a file once all of it is written. A name in .gz, .bz2 or .xz is compressed."""
@@ -316,6 +325,8 @@ def write_atomically(path: FilePath) -> Iterator[IO[bytes]]:
             with target.open("wb") as file:
                 yield file
             return
+        if _INDEX_FILE.fullmatch(target.resolve().name) and is_index(target.resolve().parent):
+            raise InputError(f"{path} belongs to an index. Choose another name.")
         compress = _COMPRESSORS.get(target.suffix.lower())
         with _replacing(target.resolve()) as draft, ExitStack() as stack:
             yield stack.enter_context(compress(draft, "wb")) if compress else draft

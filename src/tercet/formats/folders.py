@@ -17,6 +17,7 @@ from tercet.formats import limits
 from tercet.formats.files import (
     STANDARD_INPUT,
     find_file,
+    is_index,
     open_binary,
     parsing,
     plain_name,
@@ -56,11 +57,7 @@ class File:
 
 def files_at(paths: Sequence[Path], options: ReadOptions, report: ReadReport) -> list[File]:
     """Ids run from the name of the folder that was given, so they do not depend on where it is."""
-    files, checksum = [], cache(lambda folder: crc32(os.fsencode(os.path.realpath(folder))))
-
-    def home(file: Path, name: str) -> int:
-        return checksum(os.path.normpath(str(file) + "/.." * name.count("/")))
-
+    files, naming = [], _Naming(options)
     try:
         roots = {path: _absolute(path if path.is_dir() else path.parent) for path in paths}
         depths = _distinguishing_depths(set(roots.values()))
@@ -71,9 +68,9 @@ def files_at(paths: Sequence[Path], options: ReadOptions, report: ReadReport) ->
                 continue
             start = len(roots[path]) - depths[roots[path]]
             for found in _walk(path, report, set()) if path.is_dir() else [path]:
-                name = _id(_absolute(found), start, options) if found.is_file() else ""
+                name, home = naming(found, start) if found.is_file() else ("", 0)
                 size, read = found.stat().st_size, partial(open_binary, found)
-                files.append(File(found, name, home(found, name), size, found is path, read))
+                files.append(File(found, name, home, size, found is path, read))
     except FileNotFoundError as error:
         raise InputError(f"{error.filename} does not exist. Check the path.") from error
     except (OSError, ValueError) as error:
@@ -101,10 +98,27 @@ def _distinguishing_depths(roots: set[tuple[str, ...]]) -> dict[tuple[str, ...],
     return depths
 
 
-def _id(parts: tuple[str, ...], start: int, options: ReadOptions) -> str:
-    """A file that was indexed through a folder higher up keeps the id that it has."""
-    longer = (_joined(parts[first:]) for first in range(start if options.known_ids else 0))
-    return next((name for name in longer if name in options.known_ids), _joined(parts[start:]))
+class _Naming:
+    """Gives a file its id and its home. It keeps the id that the index has for it, and a new one
+    takes its id from the nearest folder around it that the index knows."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._ids, self._folders = options.known_ids, options.known_folders
+        self._home = cache(lambda parts: crc32(os.fsencode(os.path.realpath(Path(*parts)))))
+
+    def __call__(self, file: Path, start: int) -> tuple[str, int]:
+        parts = Path(os.path.abspath(file)).parts  # noqa: PTH100 (a link keeps its own name)
+
+        def from_folder(end: int, name: str | None = None) -> tuple[str, int]:
+            return _joined([name or parts[end - 1], *parts[end:]]), self._home(parts[:end])
+
+        given = from_folder(start + 2)
+        if not self._ids:
+            return given
+        names = {end: self._folders.get(self._home(parts[:end])) for end in range(2, len(parts))}
+        known = [from_folder(end, name) for end, name in reversed(names.items()) if name]
+        options = [*known, *map(from_folder, range(2, start + 2)), given]
+        return next((it for it in options if it[0] in self._ids), [*known, given][0])
 
 
 def _joined(parts: Iterable[str]) -> str:
@@ -126,7 +140,7 @@ def _walk(folder: Path, report: ReadReport, visited: set[Path]) -> Iterator[Path
             report.skipped.append((path, "it is a broken link, a device or not readable by you"))
         elif path.is_file():
             yield path
-        elif (path / "manifest.json").is_file() and any(path.glob("*.pack")):
+        elif is_index(path):
             report.skipped.append((path, "it is an index"))
         elif path.resolve() not in visited:
             yield from _walk(path, report, visited)

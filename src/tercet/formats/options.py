@@ -25,6 +25,8 @@ class ReadOptions:
     """Either "dmy" or "mdy", for a table whose dates, such as 01/02/2024, do not show which."""
     known_ids: Container[str] = frozenset()
     """The ids of the index that is being added to, so that its files keep theirs."""
+    known_folders: Mapping[int, str] = field(default_factory=dict)
+    """Its files' homes, each with the name that starts their ids."""
     known_fields: Mapping[str, Any] = field(default_factory=dict)
     """The `FIELD_OPTIONS` that it was built with. Each holds for records that have its field."""
 

@@ -1,5 +1,6 @@
 """Files that are one document each: plain text, Markdown and HTML."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,6 +11,7 @@ from tercet.formats.files import DEFAULT_ENCODING, as_text, parsing
 from tercet.formats.options import Input, NotDocumentsError
 from tercet.formats.records import Document
 
+_SECOND_COLON = re.compile(r"^([\w-]++: ++)(?=\w)(?=[^#\n]*: )(.*)", re.M)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)=["']?([\w-]+)""", re.I)
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "nav", "svg"})
@@ -79,10 +81,14 @@ def _front_matter(markdown: str) -> tuple[dict[Any, Any], str]:
         return {}, markdown
     import yaml
 
+    # People write "title: Alpha: a plan", which YAML refuses.
+    lines = _SECOND_COLON.sub(
+        lambda found: found[1] + json.dumps(found[2].strip(), ensure_ascii=False), block[1]
+    )
     try:
         # A few aliases can stand for gigabytes.
-        aliased = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block[1]))
-        fields = None if aliased else yaml.safe_load(block[1])
+        aliased = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(lines))
+        fields = None if aliased else yaml.safe_load(lines)
     except Exception:  # its constructors raise whatever their own parsing does
         fields = None
     return (fields, markdown[block.end() :]) if isinstance(fields, dict) else ({}, markdown)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tercet.errors import InputError
+from tercet.formats.files import write_atomically
 
 _WEIGHTED = ("words", "concepts", "expansion")
 _HEAVIEST = 1e6
@@ -60,7 +61,8 @@ class ExpandedQuery:
 
     def save(self, path: str | PathLike[str]) -> None:
         text = json.dumps(self.todict(), indent=2, ensure_ascii=False)
-        Path(path).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+        with write_atomically(path) as file:
+            file.write(f"{text}\n".encode(errors="backslashreplace"))
 
     def reweight(self, term: str, weight: float) -> "ExpandedQuery":
         """Set the weight of a word or a concept's id, in any letter case. A new word is added."""

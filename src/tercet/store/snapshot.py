@@ -204,6 +204,15 @@ class Snapshot:
         fields = stored.text(local), stored.title(local), stored.metadata(local)
         return Document(segment.ids[local], *fields, home=0 if homes is None else homes.item(local))
 
+    def folders(self) -> dict[int, str]:
+        """Each `Document.home`, with the name that starts its files' ids."""
+        names = {}
+        for segment in self.segments:
+            homes, docs = np.unique(segment.text.get("homes", ()), return_index=True)
+            for home, doc in zip(homes.tolist(), docs.tolist(), strict=True):
+                names[home] = segment.ids[doc].partition("/")[0]
+        return names
+
     def vector_parts(self, name: str) -> list[Array]:
         """One array of the segments' vector packs, a part for each segment."""
         packs = [s.encoded if name == "encoded" else s.vectors for s in self.segments]
