@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from tercet.errors import InputError
-from tercet.formats.files import write_atomically
 
 _WEIGHTED = ("words", "concepts", "expansion")
 _HEAVIEST = 1e6
@@ -60,6 +59,8 @@ class ExpandedQuery:
             raise InputError(f"{path} is not a saved query: {error}") from None
 
     def save(self, path: str | PathLike[str]) -> None:
+        from tercet.formats.files import write_atomically
+
         text = json.dumps(self.todict(), indent=2, ensure_ascii=False)
         with write_atomically(path) as file:
             file.write(f"{text}\n".encode(errors="backslashreplace"))
