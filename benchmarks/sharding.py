@@ -1,5 +1,6 @@
 """Training in shards: AP under each rule for merging changes, and a cluster's speed-up."""
 
+import os
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -57,15 +58,21 @@ def quality(data, names, counts, rules):
     print_table(["Merged by", "Shards", "AP, `tercet`", "AP, `semantic`"], rows)
 
 
-def speed(data, documents):
-    with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), 1) as running:
-        corpus, seconds = corpus_file(data, documents, Path(scratch)), []
-        for added in range(2):
-            running.add_workers(added)
+def speed(data, documents, rounds, work):
+    """The two sizes take turns to go first, since a machine's speed drifts."""
+
+    def seconds(workers):
+        with TemporaryDirectory() as scratch, LoopbackCluster(Path(scratch), workers) as running:
+            os.sync()
             options = "--threads", "1", "--cluster", running.address
-            seconds.append(build(corpus, Path(scratch, "index"), *options)[0])
-    row = [f"{documents:,}", *(f"{s:.0f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}x"]
-    print_table(["Documents", "One worker, s", "Two workers, s", "Speed-up"], [row])
+            return build(corpus, Path(scratch, "index"), *options)[0]
+
+    corpus, rows = corpus_file(data, documents, work), []
+    for number in range(rounds):
+        taken = {workers: seconds(workers) for workers in ((2, 1) if number % 2 else (1, 2))}
+        one, two = taken[1], taken[2]
+        rows.append([f"{documents:,}", f"{one:.0f}", f"{two:.0f}", f"{one / two:.2f}x"])
+    print_table(["Documents", "One worker, s", "Two workers, s", "Speed-up"], rows)
 
 
 def main():
@@ -74,9 +81,12 @@ def main():
     parser.add_argument("--shards", nargs="+", type=int, default=[2, 4, 8])
     parser.add_argument("--rules", nargs="+", default=list(RULES))
     parser.add_argument("--speed", type=int, metavar="DOCUMENTS", help="time builds instead")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--work", type=Path, help="keeps the generated corpus")
     options = parser.parse_args()
     if options.speed:
-        speed(options.data, options.speed)
+        with TemporaryDirectory() as scratch:
+            speed(options.data, options.speed, options.rounds, options.work or Path(scratch))
     else:
         quality(options.data, options.collections, options.shards, options.rules)
 
