@@ -124,10 +124,8 @@ def train(
                 place = None
             while order:
                 count = sharded.appetite(state, [sizes[n] for n in order], total) if sharded else 1
-                shards, order = (
-                    [(corpus.shards[n], first_rows[n]) for n in order[:count]],
-                    order[count:],
-                )
+                shards = [(corpus.shards[n], first_rows[n]) for n in order[:count]]
+                del order[:count]
                 size = sum(shard.positions for shard, _ in shards)
                 stretch = (epoch + done / total, epoch + (done + size) / total)
                 if sharded is None:

@@ -117,8 +117,8 @@ class _Naming:
             return given
         names = {end: self._folders.get(self._home(parts[:end])) for end in range(2, len(parts))}
         known = [from_folder(end, name) for end, name in reversed(names.items()) if name]
-        options = [*known, *map(from_folder, range(2, start + 2)), given]
-        return next((it for it in options if it[0] in self._ids), [*known, given][0])
+        choices = [*known, *map(from_folder, range(2, start + 2)), given]
+        return next((it for it in choices if it[0] in self._ids), [*known, given][0])
 
 
 def _joined(parts: Iterable[str]) -> str:
