@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from typing import NamedTuple
 
 import docx
@@ -300,3 +301,11 @@ def test_front_matter_may_have_a_colon_in_a_value(tmp_path):
     (found,) = read_documents(folder(tmp_path, {"a.md": note}))
     assert (found.title, found.text) == ('Alpha: a "plan"', "Body")
     assert found.metadata == {"tags": ["x", "y"], "by": "Ann"}
+
+
+@pytest.mark.parametrize("name", [".", "./.", "/."])
+def test_a_nameless_member_is_not_the_archive_again(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(name, "nothing")
+        archive.writestr("b.txt", "words")
+    assert [id.partition("/")[2] for id in ids(tmp_path / "a.zip")] == ["a.zip/b.txt"]

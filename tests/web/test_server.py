@@ -154,7 +154,8 @@ def test_the_command_serves_until_interrupted(topical, without_torch):
         finally:
             run.send_signal(signal.SIGINT)
         # The pipes close only when the process that draws clouds has gone too.
-        assert run.communicate(timeout=60)[1] == "Serving Tercet. Press Ctrl-C to stop.\n"
+        greeting, notice = run.communicate(timeout=60)[1].splitlines()
+    assert greeting == "Serving Tercet. Press Ctrl-C to stop." and "uses count instead" in notice
 
 
 def test_the_command_names_a_missing_index(tmp_path):

@@ -172,7 +172,8 @@ def members(archive: File) -> Iterator[list[File]]:
             for name, size, extract in found:
                 limits.check_expansion(path, archive.size, total := total + size)
                 parts = [part for part in name.split("/") if part not in ("", ".")]
-                if not any(part.startswith(_CLUTTER) for part in parts):
+                # A member with no name would stand for the archive itself, without end.
+                if parts and not any(part.startswith(_CLUTTER) for part in parts):
                     inner = path.joinpath(*parts)
                     read = partial(_open_member, extract, inner)
                     name = f"{archive.name}/{_joined(parts)}"
