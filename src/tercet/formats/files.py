@@ -23,6 +23,7 @@ from tercet.progress import Advance
 FilePath = str | os.PathLike[str]
 
 DEFAULT_ENCODING = "utf-8"
+INDEX_LOCK = "tercet.lock"
 STANDARD_INPUT = "-"
 _BUFFER = 1 << 16
 _DOUBTFUL_EXPANSION = 20
@@ -311,7 +312,7 @@ def find_file(folder: Path, name: str) -> Path | None:
 
 def is_index(folder: Path) -> bool:
     """Whole, or still being built."""
-    return (folder / "tercet.lock").is_file() or (
+    return (folder / INDEX_LOCK).is_file() or (
         (folder / "manifest.json").is_file() and any(folder.glob("*.pack"))
     )
 

@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 
 from tercet.arrays import Arrays
 from tercet.errors import InputError, TercetError
+from tercet.formats.files import INDEX_LOCK
 from tercet.store.manifest import MANIFEST, Manifest, describe_file, read_manifest
 from tercet.store.pack import write_pack
 
-_LOCK = "tercet.lock"
 _CHECKPOINT = "checkpoint.pack"
 _OUR_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(pack|sqlite|json)")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -95,7 +95,7 @@ def _flush(path: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[Transaction]:
-    lock = FileLock(folder / _LOCK)
+    lock = FileLock(folder / INDEX_LOCK)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -137,8 +137,8 @@ def creating(folder: Path, *, overwrite: bool) -> Iterator[Transaction]:
                 transaction.sweep(None)
             yield transaction
     finally:
-        if is_new and {path.name for path in folder.iterdir()} <= {_LOCK}:
-            _remove(folder / _LOCK)
+        if is_new and {path.name for path in folder.iterdir()} <= {INDEX_LOCK}:
+            _remove(folder / INDEX_LOCK)
             with suppress(OSError):
                 folder.rmdir()
 
@@ -151,5 +151,5 @@ def _require_vacant(folder: Path, overwrite: bool) -> None:
     if MANIFEST in names and (ours or b"tercet_format" in (folder / MANIFEST).read_bytes()):
         if not overwrite:
             raise InputError(f"{folder} already holds an index. Replace it with --overwrite.")
-    elif names - ours - ({_LOCK, _CHECKPOINT} if _LOCK in names else set()):
+    elif names - ours - ({INDEX_LOCK, _CHECKPOINT} if INDEX_LOCK in names else set()):
         raise InputError(f"{folder} is not an index and is not empty. Name a new folder.")
