@@ -9,23 +9,23 @@ from tercet.errors import InputError
 
 def notes_of(year, tmp_path, text):
     folder = tmp_path / year / "notes"
-    (folder / "work").mkdir(parents=True)
-    (folder / "work" / "plan.txt").write_text(text)
+    (folder / "farm").mkdir(parents=True)
+    (folder / "farm" / "plan.txt").write_text(text)
     return folder
 
 
-@pytest.mark.parametrize("part", ["", "work", "work/plan.txt"])
+@pytest.mark.parametrize("part", ["", "farm", "farm/plan.txt"])
 def test_a_folder_of_the_same_name_replaces_nothing(tmp_path, part):
     old, new = notes_of("2023", tmp_path, "Sow wheat"), notes_of("2024", tmp_path, "Sow barley")
     index = Index.build(old, tmp_path / "index", model="none")
     index.train()
-    with pytest.raises(InputError, match=r"notes/work/plan\.txt.*--moved"):
+    with pytest.raises(InputError, match=r"notes/farm/plan\.txt.*--moved"):
         index.add(new / part)
     assert index.add(new.parent)["added"] == 1
-    (old / "work" / "plan.txt").write_text("Sow oats")
+    (old / "farm" / "plan.txt").write_text("Sow oats")
     assert index.add(old / part)["replaced"] == 1
-    assert index.search("+oats").ids == ["notes/work/plan.txt"]
-    assert index.search("+barley").ids == ["2024/notes/work/plan.txt"]
+    assert index.search("+oats").ids == ["notes/farm/plan.txt"]
+    assert index.search("+barley").ids == ["2024/notes/farm/plan.txt"]
     assert str(tmp_path) not in (tmp_path / "index" / "manifest.json").read_text()
 
 
@@ -48,15 +48,15 @@ def test_a_moved_folder_is_declared_once(tmp_path):
         "replaced 1"
         in command("add", tmp_path / "index", "notes", "--moved", cwd=notes.parent).stderr
     )
-    (notes / "work" / "plan.txt").write_text("Sow oats")
+    (notes / "farm" / "plan.txt").write_text("Sow oats")
     assert index.add(notes) == {"added": 0, "replaced": 1, "unchanged": 0}
 
 
-@pytest.mark.parametrize("way", ["notes/work/new.txt", "notes/work", ".", "link"])
+@pytest.mark.parametrize("way", ["notes/farm/new.txt", "notes/farm", ".", "link"])
 def test_a_file_has_one_id_however_it_is_reached(tmp_path, way):
     notes = notes_of("2023", tmp_path, "Sow wheat")
     index = Index.build(notes, tmp_path / "index", model="none")
-    (notes / "work" / "new.txt").write_text("Buy seed")
+    (notes / "farm" / "new.txt").write_text("Buy seed")
     if way == "link":
         (notes.parent / way).symlink_to(notes)
     index.add(notes.parent / way)
